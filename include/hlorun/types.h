@@ -1,0 +1,71 @@
+// Plain types that every part of hlorun shares. Enumerators keep their values in all releases.
+#ifndef HLORUN_TYPES_H
+#define HLORUN_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__)
+#define HLORUN_API __attribute__((visibility("default")))
+#else
+#define HLORUN_API
+#endif
+
+// Later releases may add codes: treat all but HLORUN_OK as failure.
+typedef enum hlorun_status {
+  HLORUN_OK = 0,
+  HLORUN_INVALID_INPUT = 1,     // a program or a tensor file is malformed
+  HLORUN_INVALID_ARGUMENT = 2,  // a call's arguments or options are wrong
+  HLORUN_UNSUPPORTED = 3,       // valid, but this release or this engine cannot do it
+  HLORUN_NOT_FOUND = 4,         // no such file, function or argument
+  HLORUN_OUT_OF_MEMORY = 5,
+  HLORUN_SYSTEM_ERROR = 6,  // the operating system refused a request
+  HLORUN_INTERNAL_ERROR = 7
+} hlorun_status;
+
+// Filled by a call that fails, untouched by one that succeeds. It owns nothing, and may be NULL.
+typedef struct hlorun_error {
+  hlorun_status status;
+  uint32_t line, column;  // in the program's text, from 1; 0 where there is no such place
+  uint32_t reserved[5];
+  char message[2016];  // UTF-8: the place, the cause and the remedy
+} hlorun_error;
+
+// Element types. An element takes a whole number of bytes: a boolean is one byte, 0 or 1, and a
+// type narrower than a byte lies in the low bits of its own byte, with the rest zero.
+typedef enum hlorun_dtype {
+  HLORUN_DTYPE_NONE = 0,
+  HLORUN_BOOL = 1,
+  HLORUN_I8 = 2,
+  HLORUN_I16 = 3,
+  HLORUN_I32 = 4,
+  HLORUN_I64 = 5,
+  HLORUN_U8 = 6,
+  HLORUN_U16 = 7,
+  HLORUN_U32 = 8,
+  HLORUN_U64 = 9,
+  HLORUN_F16 = 10,
+  HLORUN_BF16 = 11,
+  HLORUN_F32 = 12,
+  HLORUN_F64 = 13,
+  HLORUN_C64 = 14,  // two f32: real, imaginary
+  HLORUN_C128 = 15
+} hlorun_dtype;
+
+// Memory hooks, called from any thread that uses the client. `alignment` is a power of two, at
+// most 64. `allocate` returns NULL on failure; `release` never gets NULL.
+typedef struct hlorun_allocator {
+  void *(*allocate)(void *user_data, size_t size, size_t alignment);
+  void (*release)(void *user_data, void *memory);
+  void *user_data;
+} hlorun_allocator;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,28 @@
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void *memory_allocate(const hlorun_allocator *allocator, size_t size) {
+  if (size > PTRDIFF_MAX) return NULL;
+  if (size == 0) size = 1;
+  if (allocator) return allocator->allocate(allocator->user_data, size, MEMORY_ALIGNMENT);
+  void *memory = NULL;
+  return posix_memalign(&memory, MEMORY_ALIGNMENT, size) == 0 ? memory : NULL;
+}
+
+void *memory_allocate_zeroed(const hlorun_allocator *allocator, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes)) return NULL;
+  void *memory = memory_allocate(allocator, bytes);
+  return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+void memory_release(const hlorun_allocator *allocator, void *memory) {
+  if (!memory) return;
+  if (allocator) {
+    allocator->release(allocator->user_data, memory);
+  } else {
+    free(memory);
+  }
+}

@@ -1,0 +1,58 @@
+// The checked constructors through which readers and passes make graphs.
+//
+// Errors are sticky: after the first, `status` and `*err` hold it, and every constructor returns
+// NULL, also when it is handed a NULL. So calls chain, with one check at the end.
+#ifndef HLORUN_IR_BUILD_H
+#define HLORUN_IR_BUILD_H
+
+#include "ir/graph.h"
+
+typedef struct ir_builder {
+  ir_module *module;
+  ir_region *region;  // where ops are appended; the caller moves it
+  ir_loc loc;         // given to new ops, and named in errors
+  hlorun_error *err;
+  hlorun_status status;
+} ir_builder;
+
+// Arrays and attribute lists are copied. Types, regions, strings and constant data are referred
+// to: they live in the module, or in one that outlives it.
+typedef struct ir_op_spec {
+  ir_opcode opcode;
+  int operand_count, region_count, result_count;
+  ir_value *const *operands;
+  ir_region *const *regions;
+  // Checked against inference. May be NULL where the operands and attributes decide them.
+  const ir_type *const *result_types;
+  ir_attrs attrs;
+} ir_op_spec;
+
+ir_op *ir_append(ir_builder *b, const ir_op_spec *spec);
+
+// Refuses a rank above IR_MAX_RANK, and a size in bytes that overflows.
+const ir_type *ir_tensor_type(ir_builder *b, hlorun_dtype dtype, int rank, const int64_t *dims);
+const ir_type *ir_tuple_type(ir_builder *b, int count, const ir_type *const *members);
+const ir_type *ir_token_type(void);
+
+ir_region *ir_new_region(ir_builder *b, int arg_count, const ir_type *const *arg_types);
+void ir_set_results(ir_builder *b, ir_region *region, int count, ir_value *const *results);
+// Adds a function around a finished body, with empty names and no donation.
+ir_function *ir_add_function(ir_builder *b, const char *name, ir_region *body);
+
+ir_value *ir_constant(ir_builder *b, const ir_type *type, const void *data, bool splat);
+// A splat of `value`, converted to the type, which may be any tensor type.
+ir_value *ir_filled(ir_builder *b, const ir_type *type, double value);
+ir_value *ir_iota(ir_builder *b, const ir_type *type, int64_t dimension);
+ir_value *ir_unary(ir_builder *b, ir_opcode opcode, ir_value *x);
+ir_value *ir_binary(ir_builder *b, ir_opcode opcode, ir_value *x, ir_value *y);
+ir_value *ir_compare(ir_builder *b, ir_direction direction, ir_value *x, ir_value *y);
+ir_value *ir_select(ir_builder *b, ir_value *predicate, ir_value *on_true, ir_value *on_false);
+ir_value *ir_convert(ir_builder *b, ir_value *x, hlorun_dtype dtype);
+ir_value *ir_bitcast(ir_builder *b, ir_value *x, hlorun_dtype dtype);
+ir_value *ir_reshape(ir_builder *b, ir_value *x, int rank, const int64_t *dims);
+ir_value *ir_broadcast(ir_builder *b, ir_value *x, int rank, const int64_t *dims, ir_ints map);
+ir_value *ir_transpose(ir_builder *b, ir_value *x, ir_ints permutation);
+ir_value *ir_slice(ir_builder *b, ir_value *x, const int64_t *start, const int64_t *limit,
+                   const int64_t *strides);
+
+#endif

@@ -1,0 +1,75 @@
+// The graph IR: functions made of ops in SSA form, with StableHLO's meaning.
+//
+// A region is one block: arguments, ops in execution order, and the values that it returns. It may
+// use the values of the regions around it. Only the constructors of ir/build.h make ops, and they
+// check each one, so a graph that exists is valid. A finished module is never changed: passes
+// write a new one.
+#ifndef HLORUN_IR_GRAPH_H
+#define HLORUN_IR_GRAPH_H
+
+#include "base/error.h"
+#include "ir/ops.h"
+#include "ir/type.h"
+
+typedef struct ir_op ir_op;
+typedef struct ir_function ir_function;
+
+typedef struct ir_loc {
+  source_loc text;     // in the program file
+  const char *origin;  // in the exporter's source, such as "model.py:12 (jit(f)/add)"; or NULL
+} ir_loc;
+
+typedef struct ir_value {
+  const ir_type *type;
+  ir_op *op;  // NULL for a region's argument
+  int index;  // among the op's results or the region's arguments
+  int id;     // unique in the module and below its value_count: the key of side tables
+} ir_value;
+
+typedef struct ir_region {
+  int arg_count, result_count;
+  ir_value **args, **results;
+  ir_op *first, *last;
+} ir_region;
+
+struct ir_op {
+  ir_opcode opcode;
+  int operand_count, result_count, region_count;
+  ir_value **operands, **results;
+  ir_region **regions;
+  ir_attrs attrs;
+  ir_loc loc;
+  ir_op *previous, *next;
+};
+
+typedef struct ir_arg_info {
+  const char *name;    // or NULL
+  int aliased_result;  // from tf.aliasing_output; or -1
+  bool donated;        // it has an aliased result, or jax.buffer_donor
+} ir_arg_info;
+
+struct ir_function {
+  const char *name;
+  bool is_public;
+  int index;  // in the module
+  ir_region *body;
+  ir_arg_info *arg_info;      // one for each argument
+  const char **result_names;  // one for each result, each possibly NULL
+  ir_loc loc;
+};
+
+// Start with `ir_module m = {.memory = {.allocator = hooks}}`, and end with arena_free(&m.memory).
+typedef struct ir_module {
+  arena memory;
+  const char *name;  // or NULL
+  LIST(ir_function *) functions;
+  int value_count;
+} ir_module;
+
+ir_function *ir_find_function(const ir_module *module, const char *name);  // or NULL
+
+static inline bool ir_is(const ir_value *value, ir_opcode opcode) {
+  return value->op && value->op->opcode == opcode;
+}
+
+#endif

@@ -1,0 +1,54 @@
+// The types of values in a graph. Types are immutable, and live in an arena.
+#ifndef HLORUN_IR_TYPE_H
+#define HLORUN_IR_TYPE_H
+
+#include "base/arena.h"
+#include "hlorun/types.h"
+
+enum { IR_MAX_RANK = 64, IR_DYNAMIC = -1 };
+
+typedef enum { DTYPE_BOOL, DTYPE_SIGNED, DTYPE_UNSIGNED, DTYPE_FLOAT, DTYPE_COMPLEX } dtype_kind;
+
+dtype_kind dtype_kind_of(hlorun_dtype dtype);
+int dtype_size(hlorun_dtype dtype);          // bytes in memory
+int dtype_bits(hlorun_dtype dtype);          // 1 for a boolean
+const char *dtype_name(hlorun_dtype dtype);  // as MLIR spells it: "i1", "ui8", "complex<f32>"
+
+static inline bool dtype_is_float(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_FLOAT; }
+static inline bool dtype_is_signed(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_SIGNED; }
+static inline bool dtype_is_integer(hlorun_dtype t) {
+  return dtype_is_signed(t) || dtype_kind_of(t) == DTYPE_UNSIGNED;
+}
+
+// One element of a real type, through double or int64_t. Stores round to nearest even, or wrap.
+double dtype_load_float(hlorun_dtype dtype, const void *element);     // floating types only
+int64_t dtype_load_integer(hlorun_dtype dtype, const void *element);  // booleans and integers only
+void dtype_store_float(hlorun_dtype dtype, void *element, double value);
+void dtype_store_integer(hlorun_dtype dtype, void *element, int64_t value);
+
+typedef enum { IR_TENSOR, IR_TOKEN, IR_TUPLE } ir_type_kind;
+
+typedef struct ir_type {
+  ir_type_kind kind;
+  hlorun_dtype dtype;   // HLORUN_DTYPE_NONE unless a tensor
+  int rank;             // 0 unless a tensor; IR_DYNAMIC if unranked
+  const int64_t *dims;  // each may be IR_DYNAMIC
+  int64_t count;        // elements, or IR_DYNAMIC; 0 unless a tensor
+  int member_count;     // of a tuple
+  const struct ir_type *const *members;
+} ir_type;
+
+bool ir_type_equal(const ir_type *a, const ir_type *b);
+bool ir_type_same_shape(const ir_type *a, const ir_type *b);
+bool ir_type_is_static(const ir_type *type);
+int64_t ir_type_bytes(const ir_type *type);  // of a static tensor or a token
+// Row-major, in elements.
+void ir_type_strides(const ir_type *type, int64_t *strides);
+
+// "tensor<2x3xf32>", for messages; cut short where it does not fit.
+typedef struct {
+  char text[160];
+} ir_type_name;
+ir_type_name ir_type_to_name(const ir_type *type);
+
+#endif

@@ -1,0 +1,10 @@
+// Checks a whole module again: each op's types, and that each value is in scope where it is used.
+// Constructors already check ops, so this is for testing readers and passes.
+#ifndef HLORUN_IR_VERIFY_H
+#define HLORUN_IR_VERIFY_H
+
+#include "ir/graph.h"
+
+hlorun_status ir_verify_module(const ir_module *module, hlorun_error *err);
+
+#endif
