@@ -26,7 +26,7 @@ int64_t dtype_load_integer(hlorun_dtype dtype, const void *element);  // boolean
 void dtype_store_float(hlorun_dtype dtype, void *element, double value);
 void dtype_store_integer(hlorun_dtype dtype, void *element, int64_t value);
 
-typedef enum { IR_TENSOR, IR_TOKEN, IR_TUPLE } ir_type_kind;
+typedef enum { IR_TENSOR, IR_TOKEN, IR_TUPLE_TYPE } ir_type_kind;
 
 typedef struct ir_type {
   ir_type_kind kind;
