@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_index, first) __attribute__((format(printf, format_index, first)))
@@ -28,6 +29,17 @@ static inline int64_t next_power_of_two(int64_t n) {
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
   return hash ^ hash >> 29;
+}
+
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+  const unsigned char *next = bytes;
+  uint64_t word = 0;
+  for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+    memcpy(&word, next, sizeof word);
+    hash = hash_mix(hash, word);
+  }
+  for (word = 1; size > 0; size--) word = word << 8 | *next++;
+  return hash_mix(hash, word);
 }
 
 #endif

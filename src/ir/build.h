@@ -27,10 +27,22 @@ typedef struct ir_op_spec {
   ir_attrs attrs;
 } ir_op_spec;
 
+// Where StableHLO converts operands implicitly (to a reducer's wider type, or when the two sides of
+// a contraction differ in type), `convert` ops are appended first, so that no engine has to.
 ir_op *ir_append(ir_builder *b, const ir_op_spec *spec);
+// The same, for an op with one result.
+ir_value *ir_append_value(ir_builder *b, const ir_op_spec *spec);
 
-// Refuses a rank above IR_MAX_RANK, and a size in bytes that overflows.
+// Records a failure at b->loc, unless there is one already. Both give false.
+bool ir_fail(ir_builder *b, hlorun_status status, const char *format, ...) PRINTF_LIKE(3, 4);
+bool ir_fail_no_memory(ir_builder *b);
+// Cleared memory in the module, or NULL and a recorded failure.
+void *ir_allocate(ir_builder *b, size_t count, size_t size);
+
+// Refuses a rank above IR_MAX_RANK, and a size above IR_MAX_BYTES.
 const ir_type *ir_tensor_type(ir_builder *b, hlorun_dtype dtype, int rank, const int64_t *dims);
+// The shape of `type` with another element type.
+const ir_type *ir_with_dtype(ir_builder *b, const ir_type *type, hlorun_dtype dtype);
 const ir_type *ir_tuple_type(ir_builder *b, int count, const ir_type *const *members);
 const ir_type *ir_token_type(void);
 

@@ -2,29 +2,97 @@
 #ifndef HLORUN_IR_OPS_H
 #define HLORUN_IR_OPS_H
 
-#include "base/common.h"
+#include "base/arena.h"
 
 // Operands, results and regions are in StableHLO's order. Elementwise operands have the result's
-// shape, except that select's predicate and clamp's bounds may be scalars.
-// clang-format off
-typedef enum ir_opcode {
-  IR_ABS, IR_CBRT, IR_CEIL, IR_CONVERT, IR_COSINE, IR_COUNT_LEADING_ZEROS, IR_ERF, IR_EXPONENTIAL,
-  IR_EXPONENTIAL_MINUS_ONE, IR_FLOOR, IR_IMAG, IR_IS_FINITE, IR_LOG, IR_LOG_PLUS_ONE, IR_LOGISTIC,
-  IR_NEGATE, IR_NOT, IR_POPCNT, IR_REAL, IR_REDUCE_PRECISION, IR_ROUND_NEAREST_AFZ,
-  IR_ROUND_NEAREST_EVEN, IR_RSQRT, IR_SIGN, IR_SINE, IR_SQRT, IR_TAN, IR_TANH,
-  IR_ADD, IR_AND, IR_ATAN2, IR_COMPARE, IR_COMPLEX, IR_DIVIDE, IR_MAXIMUM, IR_MINIMUM, IR_MULTIPLY,
-  IR_OR, IR_POWER, IR_REMAINDER, IR_SHIFT_LEFT, IR_SHIFT_RIGHT_ARITHMETIC, IR_SHIFT_RIGHT_LOGICAL,
-  IR_SUBTRACT, IR_XOR, IR_CLAMP, IR_SELECT,
-  IR_BITCAST_CONVERT,  // not marked elementwise, since widths may differ
-  IR_CONSTANT, IR_IOTA, IR_BROADCAST_IN_DIM, IR_CONCATENATE, IR_DYNAMIC_SLICE,
-  IR_DYNAMIC_UPDATE_SLICE, IR_GATHER, IR_PAD, IR_RESHAPE, IR_REVERSE, IR_SLICE, IR_TRANSPOSE,
-  IR_CONVOLUTION, IR_DOT_GENERAL, IR_REDUCE, IR_REDUCE_WINDOW, IR_SCATTER, IR_SELECT_AND_SCATTER,
-  IR_SORT, IR_TOP_K,
-  IR_CALL, IR_CASE, IR_COMPOSITE, IR_CUSTOM_CALL, IR_IF, IR_WHILE,
-  IR_GET_DIMENSION_SIZE, IR_GET_TUPLE_ELEMENT, IR_OPTIMIZATION_BARRIER, IR_TUPLE,
-  IR_OPCODE_COUNT
-} ir_opcode;
-// clang-format on
+// shape, except that select's predicate and clamp's bounds may be scalars. bitcast_convert is not
+// marked elementwise, since widths may differ.
+//
+// Columns: id, name, operands, regions, flags, what the first operand may hold, infer_NAME in
+// ir/infer.h, and NAME_fields in ops.c, which also defines the short words used here.
+#define IR_OPS(X)                                                                                \
+  X(ABS, "abs", 1, 0, ELEMENTWISE, SIGNED | INEXACT, real_valued, no)                            \
+  X(CBRT, "cbrt", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                     \
+  X(CEIL, "ceil", 1, 0, ELEMENTWISE, FLOAT, same_type, no)                                       \
+  X(CONVERT, "convert", 1, 0, ELEMENTWISE | TYPED, ANY, convert, no)                             \
+  X(COSINE, "cosine", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                 \
+  X(COUNT_LEADING_ZEROS, "count_leading_zeros", 1, 0, ELEMENTWISE, INTEGER, same_type, no)       \
+  X(ERF, "erf", 1, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                                  \
+  X(EXPONENTIAL, "exponential", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                       \
+  X(EXPONENTIAL_MINUS_ONE, "exponential_minus_one", 1, 0, ELEMENTWISE, INEXACT, same_type, no)   \
+  X(FLOOR, "floor", 1, 0, ELEMENTWISE, FLOAT, same_type, no)                                     \
+  X(IMAG, "imag", 1, 0, ELEMENTWISE, INEXACT, real_valued, no)                                   \
+  X(IS_FINITE, "is_finite", 1, 0, ELEMENTWISE, FLOAT, predicate, no)                             \
+  X(LOG, "log", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                       \
+  X(LOG_PLUS_ONE, "log_plus_one", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                     \
+  X(LOGISTIC, "logistic", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                             \
+  X(NEGATE, "negate", 1, 0, ELEMENTWISE, NUMBER, same_type, no)                                  \
+  X(NOT, "not", 1, 0, ELEMENTWISE, BITS, same_type, no)                                          \
+  X(POPCNT, "popcnt", 1, 0, ELEMENTWISE, INTEGER, same_type, no)                                 \
+  X(REAL, "real", 1, 0, ELEMENTWISE, INEXACT, real_valued, no)                                   \
+  X(REDUCE_PRECISION, "reduce_precision", 1, 0, ELEMENTWISE, FLOAT, reduce_precision, precision) \
+  X(ROUND_NEAREST_AFZ, "round_nearest_afz", 1, 0, ELEMENTWISE, FLOAT, same_type, no)             \
+  X(ROUND_NEAREST_EVEN, "round_nearest_even", 1, 0, ELEMENTWISE, FLOAT, same_type, no)           \
+  X(RSQRT, "rsqrt", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                   \
+  X(SIGN, "sign", 1, 0, ELEMENTWISE, SIGNED | INEXACT, same_type, no)                            \
+  X(SINE, "sine", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                     \
+  X(SQRT, "sqrt", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                     \
+  X(TAN, "tan", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                       \
+  X(TANH, "tanh", 1, 0, ELEMENTWISE, INEXACT, same_type, no)                                     \
+  X(ADD, "add", 2, 0, ELEMENTWISE | COMMUTATIVE, ANY, same_type, no)                             \
+  X(AND, "and", 2, 0, ELEMENTWISE | COMMUTATIVE, BITS, same_type, no)                            \
+  X(ATAN2, "atan2", 2, 0, ELEMENTWISE, INEXACT, same_type, no)                                   \
+  X(COMPARE, "compare", 2, 0, ELEMENTWISE, ANY, compare, compare)                                \
+  X(COMPLEX, "complex", 2, 0, ELEMENTWISE, FLOAT, complex, no)                                   \
+  X(DIVIDE, "divide", 2, 0, ELEMENTWISE, NUMBER, same_type, no)                                  \
+  X(MAXIMUM, "maximum", 2, 0, ELEMENTWISE | COMMUTATIVE, ANY, same_type, no)                     \
+  X(MINIMUM, "minimum", 2, 0, ELEMENTWISE | COMMUTATIVE, ANY, same_type, no)                     \
+  X(MULTIPLY, "multiply", 2, 0, ELEMENTWISE | COMMUTATIVE, ANY, same_type, no)                   \
+  X(OR, "or", 2, 0, ELEMENTWISE | COMMUTATIVE, BITS, same_type, no)                              \
+  X(POWER, "power", 2, 0, ELEMENTWISE, NUMBER, same_type, no)                                    \
+  X(REMAINDER, "remainder", 2, 0, ELEMENTWISE, NUMBER, same_type, no)                            \
+  X(SHIFT_LEFT, "shift_left", 2, 0, ELEMENTWISE, INTEGER, same_type, no)                         \
+  X(SHIFT_RIGHT_ARITHMETIC, "shift_right_arithmetic", 2, 0, ELEMENTWISE, INTEGER, same_type, no) \
+  X(SHIFT_RIGHT_LOGICAL, "shift_right_logical", 2, 0, ELEMENTWISE, INTEGER, same_type, no)       \
+  X(SUBTRACT, "subtract", 2, 0, ELEMENTWISE, NUMBER, same_type, no)                              \
+  X(XOR, "xor", 2, 0, ELEMENTWISE | COMMUTATIVE, BITS, same_type, no)                            \
+  X(CLAMP, "clamp", 3, 0, ELEMENTWISE, ANY, clamp, no)                                           \
+  X(SELECT, "select", 3, 0, ELEMENTWISE, ANY, select, no)                                        \
+  X(BITCAST_CONVERT, "bitcast_convert", 1, 0, TYPED, ANY, bitcast_convert, no)                   \
+  X(CONSTANT, "constant", 0, 0, TYPED, ANY, constant, no)                                        \
+  X(IOTA, "iota", 0, 0, TYPED, ANY, iota, iota)                                                  \
+  X(BROADCAST_IN_DIM, "broadcast_in_dim", 1, 0, TYPED, ANY, broadcast_in_dim, broadcast)         \
+  X(CONCATENATE, "concatenate", MANY, 0, 0, ANY, concatenate, dimension)                         \
+  X(DYNAMIC_SLICE, "dynamic_slice", MANY, 0, 0, ANY, dynamic_slice, dynamic_slice)               \
+  X(DYNAMIC_UPDATE_SLICE, "dynamic_update_slice", MANY, 0, 0, ANY, dynamic_update_slice, no)     \
+  X(GATHER, "gather", 2, 0, 0, ANY, gather, gather)                                              \
+  X(PAD, "pad", 2, 0, 0, ANY, pad, pad)                                                          \
+  X(RESHAPE, "reshape", 1, 0, TYPED, ANY, reshape, no)                                           \
+  X(REVERSE, "reverse", 1, 0, 0, ANY, reverse, dimensions)                                       \
+  X(SLICE, "slice", 1, 0, 0, ANY, slice, slice)                                                  \
+  X(TRANSPOSE, "transpose", 1, 0, 0, ANY, transpose, transpose)                                  \
+  X(CONVOLUTION, "convolution", 2, 0, 0, ANY, convolution, convolution)                          \
+  X(DOT_GENERAL, "dot_general", 2, 0, 0, ANY, dot_general, dot)                                  \
+  X(REDUCE, "reduce", MANY, 1, 0, ANY, reduce, dimensions)                                       \
+  X(REDUCE_WINDOW, "reduce_window", MANY, 1, 0, ANY, reduce_window, reduce_window)               \
+  X(SCATTER, "scatter", MANY, 1, 0, ANY, scatter, scatter)                                       \
+  X(SELECT_AND_SCATTER, "select_and_scatter", 3, 2, 0, ANY, select_and_scatter,                  \
+    select_and_scatter)                                                                          \
+  X(SORT, "sort", MANY, 1, 0, ANY, sort, sort)                                                   \
+  X(TOP_K, "top_k", 1, 0, CHLO, BITS | FLOAT, top_k, top_k)                                      \
+  X(CALL, "call", MANY, 0, 0, VALUE, call, call)                                                 \
+  X(CASE, "case", 1, MANY, 0, SIGNED, case, no)                                                  \
+  X(COMPOSITE, "composite", MANY, 0, 0, VALUE, call, composite)                                  \
+  X(CUSTOM_CALL, "custom_call", MANY, 0, 0, VALUE, custom_call, custom_call)                     \
+  X(IF, "if", 1, 2, 0, BOOL, if, no)                                                             \
+  X(WHILE, "while", MANY, 2, 0, VALUE, while, no)                                                \
+  X(GET_DIMENSION_SIZE, "get_dimension_size", 1, 0, 0, ANY, get_dimension_size, dimension)       \
+  X(GET_TUPLE_ELEMENT, "get_tuple_element", 1, 0, 0, VALUE, get_tuple_element, tuple_element)    \
+  X(OPTIMIZATION_BARRIER, "optimization_barrier", MANY, 0, 0, VALUE, optimization_barrier, no)   \
+  X(TUPLE, "tuple", MANY, 0, 0, VALUE, tuple, no)
+
+#define IR_AS_ENUMERATOR(id, ...) IR_##id,
+typedef enum ir_opcode { IR_OPS(IR_AS_ENUMERATOR) IR_OPCODE_COUNT } ir_opcode;
 
 typedef struct ir_ints {
   int count;
@@ -105,6 +173,63 @@ typedef union ir_attrs {
     bool has_side_effect;
   } call;
 } ir_attrs;
+
+typedef enum ir_field_kind {
+  IR_FIELD_INT,           // int64_t
+  IR_FIELD_INT32,         // int64_t, written as an i32
+  IR_FIELD_BOOL,          // bool
+  IR_FIELD_INTS,          // ir_ints
+  IR_FIELD_BOOLS,         // ir_ints of 0 and 1
+  IR_FIELD_LOW_PADDING,   // ir_ints: the first column of an N x 2 attribute
+  IR_FIELD_HIGH_PADDING,  // ir_ints: its second column; always the next field
+  IR_FIELD_DIRECTION,     // ir_direction
+  IR_FIELD_TOTAL_ORDER,   // bool, written as a comparison type
+  IR_FIELD_STRING,        // const char *
+  IR_FIELD_FUNCTION       // const ir_function *
+} ir_field_kind;
+
+// An attribute made of several fields, as in `dot_dimension_numbers = #stablehlo.dot<...>`.
+typedef struct ir_field_group {
+  const char *attribute, *mnemonic;
+} ir_field_group;
+
+// One attribute of an op. Copying, comparing, printing and reading all go by this description.
+typedef struct ir_field {
+  const char *name;  // StableHLO's; NULL ends a list of fields
+  ir_field_kind kind;
+  bool required;                // otherwise zero or empty stands for its default
+  size_t offset;                // see ir_field_in
+  const ir_field_group *group;  // or NULL; the fields of a group are adjacent
+} ir_field;
+
+enum { IR_VARIADIC = -1 };
+
+enum {
+  IR_OP_ELEMENTWISE = 1,
+  IR_OP_COMMUTATIVE = 2,
+  IR_OP_CHLO = 4,  // of the CHLO dialect
+  IR_OP_TYPED = 8  // only its result type says what it gives
+};
+
+struct ir_inference;
+
+typedef struct ir_op_info {
+  const char *name;
+  int operand_count, region_count;  // each may be IR_VARIADIC
+  unsigned flags;
+  unsigned kinds;  // a bit for each dtype_kind of the first operand; 0 if operands may be any value
+  bool (*infer)(struct ir_inference *);
+  const ir_field *fields;
+} ir_op_info;
+
+const ir_op_info *ir_opcode_info(ir_opcode opcode);
+ir_opcode ir_opcode_lookup(const char *name, size_t length);  // IR_OPCODE_COUNT if there is none
+const char *ir_direction_name(ir_direction direction);        // "EQ", "LT"
+
+// Where a field lies: in `attrs`, or in the ir_convolution that it points to.
+const void *ir_field_in(ir_opcode opcode, const ir_attrs *attrs, const ir_field *field);
+// Makes `attrs` own its lists, by copying them to `memory`. False when memory runs out.
+bool ir_attrs_copy_lists(arena *memory, ir_opcode opcode, ir_attrs *attrs);
 
 const char *ir_opcode_name(ir_opcode opcode);  // without the dialect: "add", "top_k"
 bool ir_is_elementwise(ir_opcode opcode);

@@ -6,6 +6,8 @@
 #include "hlorun/types.h"
 
 enum { IR_MAX_RANK = 64, IR_DYNAMIC = -1 };
+// Bounds the product of an element's size and all dimensions that are above zero.
+#define IR_MAX_BYTES ((int64_t)1 << 46)
 
 typedef enum { DTYPE_BOOL, DTYPE_SIGNED, DTYPE_UNSIGNED, DTYPE_FLOAT, DTYPE_COMPLEX } dtype_kind;
 
@@ -13,6 +15,9 @@ dtype_kind dtype_kind_of(hlorun_dtype dtype);
 int dtype_size(hlorun_dtype dtype);          // bytes in memory
 int dtype_bits(hlorun_dtype dtype);          // 1 for a boolean
 const char *dtype_name(hlorun_dtype dtype);  // as MLIR spells it: "i1", "ui8", "complex<f32>"
+hlorun_dtype dtype_lookup(const char *name, size_t length);  // or HLORUN_DTYPE_NONE
+hlorun_dtype dtype_real_part(hlorun_dtype dtype);            // of a real type, the type itself
+int dtype_mantissa_bits(hlorun_dtype dtype);                 // stored ones, of a floating type
 
 static inline bool dtype_is_float(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_FLOAT; }
 static inline bool dtype_is_signed(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_SIGNED; }
@@ -20,7 +25,8 @@ static inline bool dtype_is_integer(hlorun_dtype t) {
   return dtype_is_signed(t) || dtype_kind_of(t) == DTYPE_UNSIGNED;
 }
 
-// One element of a real type, through double or int64_t. Stores round to nearest even, or wrap.
+// One element of a real type, through double or int64_t. Stores round to nearest even, or wrap;
+// a float stored as an integer truncates and saturates, and a boolean is whether it is not zero.
 double dtype_load_float(hlorun_dtype dtype, const void *element);     // floating types only
 int64_t dtype_load_integer(hlorun_dtype dtype, const void *element);  // booleans and integers only
 void dtype_store_float(hlorun_dtype dtype, void *element, double value);
@@ -31,19 +37,29 @@ typedef enum { IR_TENSOR, IR_TOKEN, IR_TUPLE_TYPE } ir_type_kind;
 typedef struct ir_type {
   ir_type_kind kind;
   hlorun_dtype dtype;   // HLORUN_DTYPE_NONE unless a tensor
-  int rank;             // 0 unless a tensor; IR_DYNAMIC if unranked
+  int rank;             // 0 unless a tensor
   const int64_t *dims;  // each may be IR_DYNAMIC
   int64_t count;        // elements, or IR_DYNAMIC; 0 unless a tensor
   int member_count;     // of a tuple
   const struct ir_type *const *members;
 } ir_type;
 
+static inline bool ir_dims_compatible(int64_t a, int64_t b) {
+  return a == b || a == IR_DYNAMIC || b == IR_DYNAMIC;
+}
+
 bool ir_type_equal(const ir_type *a, const ir_type *b);
+// Equal, but for dimensions that are dynamic in either.
+bool ir_type_compatible(const ir_type *a, const ir_type *b);
 bool ir_type_same_shape(const ir_type *a, const ir_type *b);
 bool ir_type_is_static(const ir_type *type);
 int64_t ir_type_bytes(const ir_type *type);  // of a static tensor or a token
 // Row-major, in elements.
 void ir_type_strides(const ir_type *type, int64_t *strides);
+
+// Hands the type's MLIR spelling to `write`, piece by piece.
+typedef void ir_text_sink(void *context, const char *text);
+void ir_type_spell(const ir_type *type, ir_text_sink *write, void *context);
 
 // "tensor<2x3xf32>", for messages; cut short where it does not fit.
 typedef struct {

@@ -1,0 +1,215 @@
+// What the shape-inference functions share.
+#include "ir/infer.h"
+
+#include <stdio.h>
+
+// Offsets up to this many elements can be scaled to bytes and summed over all dimensions.
+#define MAX_REACH ((int64_t)1 << 50)
+
+void infer_report(ir_inference *c, const char *format, ...) {
+  char message[768];
+  va_list args;
+  va_start(args, format);
+  (void)vsnprintf(message, sizeof message, format, args);
+  va_end(args);
+  ir_fail(c->b, HLORUN_INVALID_INPUT, "%s: %s", ir_opcode_name(c->op->opcode), message);
+}
+
+static const char *plural(int count) { return count == 1 ? "" : "s"; }
+
+static bool check_count(ir_inference *c, const char *noun, int count, int expected) {
+  REQUIRE(c, expected == IR_VARIADIC || count == expected, "expected %d %s%s, got %d", expected,
+          noun, plural(expected), count);
+  return true;
+}
+
+static bool report_kinds(ir_inference *c, unsigned kinds) {
+  static const char *const names[] = {"boolean", "signed integer", "unsigned integer",
+                                      "floating-point", "complex"};
+  char list[128] = "";
+  size_t used = 0;
+  for (unsigned kind = 0; kind < COUNT_OF(names); kind++) {
+    if (!(kinds >> kind & 1)) continue;
+    const char *separator = kinds >> kind == 1 ? " or " : ", ";
+    used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", used ? separator : "",
+                             names[kind]);
+  }
+  infer_report(c, "expected %s elements, got %s", list, TYPE_NAME(operand_type(c, 0)));
+  return false;
+}
+
+bool infer_op(ir_inference *c) {
+  const ir_op *op = c->op;
+  const ir_op_info *info = ir_opcode_info(op->opcode);
+  CHECK(check_count(c, "operand", op->operand_count, info->operand_count));
+  CHECK(check_count(c, "region", op->region_count, info->region_count));
+  REQUIRE(c,
+          !(info->flags & IR_OP_TYPED) || (declared_type(c) && declared_type(c)->kind == IR_TENSOR),
+          "expected one result, of a tensor type");
+  if (info->kinds != 0 && info->operand_count != 0) {
+    REQUIRE(c, op->operand_count > 0, "expected at least one operand");
+    for (int i = 0; i < op->operand_count; i++)
+      REQUIRE(c, operand_type(c, i)->kind == IR_TENSOR, "operand %d must be a tensor, got %s", i,
+              TYPE_NAME(operand_type(c, i)));
+    if (!(info->kinds >> dtype_kind_of(operand_type(c, 0)->dtype) & 1))
+      return report_kinds(c, info->kinds);
+  }
+  return info->infer(c);
+}
+
+bool begin_results(ir_inference *c, int count) {
+  REQUIRE(c, !c->spec->result_types || c->spec->result_count == count,
+          "it gives %d result%s, but its type lists %d", count, plural(count),
+          c->spec->result_count);
+  c->op->result_count = count;
+  c->op->results = ir_new_values(c->b, c->op, count);
+  return c->op->results != NULL;
+}
+
+bool yield_type_at(ir_inference *c, int index, const ir_type *type) {
+  CHECK(type);
+  const ir_type *declared = c->spec->result_types ? c->spec->result_types[index] : type;
+  REQUIRE(c, ir_type_compatible(declared, type), "expected result type %s, got %s", TYPE_NAME(type),
+          TYPE_NAME(declared));
+  c->op->results[index]->type = declared;
+  return true;
+}
+
+bool yield_tensor_at(ir_inference *c, int index, hlorun_dtype dtype, int rank,
+                     const int64_t *dims) {
+  // A declared type is kept, so the inferred one need not outlive the comparison.
+  ir_type inferred = {.kind = IR_TENSOR, .dtype = dtype, .rank = rank, .dims = dims};
+  return yield_type_at(c, index,
+                       c->spec->result_types ? &inferred : ir_tensor_type(c->b, dtype, rank, dims));
+}
+
+bool yield_type(ir_inference *c, const ir_type *type) {
+  return begin_results(c, 1) && yield_type_at(c, 0, type);
+}
+
+bool yield_tensor(ir_inference *c, hlorun_dtype dtype, int rank, const int64_t *dims) {
+  return begin_results(c, 1) && yield_tensor_at(c, 0, dtype, rank, dims);
+}
+
+bool check_dimension(ir_inference *c, const char *name, int64_t dimension, int rank) {
+  REQUIRE(c, dimension >= 0 && dimension < rank,
+          "%s names dimension %" PRId64 ", but the rank is %d", name, dimension, rank);
+  return true;
+}
+
+bool check_dimensions(ir_inference *c, const char *name, ir_ints list, int rank, dim_set *seen) {
+  for (int i = 0; i < list.count; i++) {
+    int64_t dimension = list.items[i];
+    CHECK(check_dimension(c, name, dimension, rank));
+    REQUIRE(c, !dim_set_has(*seen, dimension),
+            "%s names dimension %" PRId64 ", which is already used", name, dimension);
+    *seen |= (dim_set)1 << dimension;
+  }
+  return true;
+}
+
+bool check_length(ir_inference *c, const char *name, ir_ints list, int length) {
+  REQUIRE(c, list.count == length, "expected %d item%s in %s, got %d", length, plural(length), name,
+          list.count);
+  return true;
+}
+
+bool check_same_shape(ir_inference *c, const ir_type *a, const ir_type *b) {
+  bool same = a->rank == b->rank;
+  for (int d = 0; same && d < a->rank; d++) same = ir_dims_compatible(a->dims[d], b->dims[d]);
+  REQUIRE(c, same, "expected the same shape, got %s and %s", TYPE_NAME(a), TYPE_NAME(b));
+  return true;
+}
+
+bool check_same_dtype(ir_inference *c, const ir_type *a, const ir_type *b) {
+  REQUIRE(c, a->dtype == b->dtype, "expected the same element type, got %s and %s", TYPE_NAME(a),
+          TYPE_NAME(b));
+  return true;
+}
+
+bool check_operand_shapes(ir_inference *c, int first, int count) {
+  for (int i = 1; i < count; i++)
+    CHECK(check_same_shape(c, operand_type(c, first), operand_type(c, first + i)));
+  return true;
+}
+
+bool check_scalar(ir_inference *c, const char *name, const ir_type *type, hlorun_dtype dtype) {
+  REQUIRE(c, type->kind == IR_TENSOR && type->rank == 0 && type->dtype == dtype,
+          "%s must be a tensor<%s>, got %s", name, dtype_name(dtype), TYPE_NAME(type));
+  return true;
+}
+
+bool check_slice_sizes(ir_inference *c, ir_ints sizes, const ir_type *operand) {
+  CHECK(check_length(c, "slice_sizes", sizes, operand->rank));
+  for (int d = 0; d < operand->rank; d++) {
+    int64_t size = sizes.items[d];
+    REQUIRE(c, size >= 0 && (size <= operand->dims[d] || operand->dims[d] == IR_DYNAMIC),
+            "a slice of size %" PRId64 " does not fit dimension %d of %s", size, d,
+            TYPE_NAME(operand));
+  }
+  return true;
+}
+
+bool check_region_counts(ir_inference *c, const char *name, const ir_region *region, int arg_count,
+                         int result_count) {
+  REQUIRE(c, region->arg_count == arg_count, "%s must take %d argument%s, but takes %d", name,
+          arg_count, plural(arg_count), region->arg_count);
+  REQUIRE(c, region->result_count == result_count, "%s must return %d value%s, but returns %d",
+          name, result_count, plural(result_count), region->result_count);
+  return true;
+}
+
+bool check_reach(ir_inference *c, const char *name, int64_t distance, const ir_type *type,
+                 int64_t dimension) {
+  int64_t largest_stride = 1;
+  for (int d = 0; d < type->rank; d++)
+    if (d != dimension) largest_stride *= max_i64(type->dims[d], 1);
+  int64_t offset = 0;
+  if (!__builtin_mul_overflow(distance, largest_stride, &offset) && offset >= -MAX_REACH &&
+      offset <= MAX_REACH)
+    return true;
+  return ir_fail(c->b, HLORUN_UNSUPPORTED, "%s: %s is too large for dimension %" PRId64 " of %s",
+                 ir_opcode_name(c->op->opcode), name, dimension, TYPE_NAME(type));
+}
+
+bool dilate(ir_inference *c, int64_t size, int64_t dilation, const ir_type *type, int64_t dimension,
+            int64_t *out) {
+  int64_t span = 0;
+  if (__builtin_mul_overflow(max_i64(size - 1, 1), dilation, &span)) span = INT64_MAX;
+  CHECK(check_reach(c, "the dilated size", span, type, dimension));
+  *out = size > 1 ? span + 1 : size;
+  return true;
+}
+
+bool check_reducer(ir_inference *c, const ir_region *region, int count) {
+  CHECK(check_region_counts(c, "the body", region, 2 * count, count));
+  for (int i = 0; i < count; i++) {
+    const ir_type *type = region->args[i]->type;
+    REQUIRE(c, type->kind == IR_TENSOR && type->rank == 0, "the body must take scalars, got %s",
+            TYPE_NAME(type));
+    CHECK(check_scalar(c, "the body's argument", region->args[count + i]->type, type->dtype));
+    CHECK(check_scalar(c, "the body's result", region->results[i]->type, type->dtype));
+  }
+  return true;
+}
+
+static bool is_promotable(hlorun_dtype from, hlorun_dtype to) {
+  bool same_kind =
+      dtype_kind_of(from) == dtype_kind_of(to) || (dtype_is_integer(from) && dtype_is_integer(to));
+  return same_kind && dtype_bits(from) <= dtype_bits(to);
+}
+
+bool promote_operands(ir_inference *c, int first, int count, const ir_region *reducer) {
+  for (int i = 0; i < count; i++) {
+    ir_value **operand = &c->op->operands[first + i];
+    const ir_type *type = (*operand)->type;
+    hlorun_dtype dtype = reducer->args[i]->type->dtype;
+    if (type->dtype == dtype) continue;
+    REQUIRE(c, is_promotable(type->dtype, dtype),
+            "the body takes %s, which cannot hold the elements of %s", dtype_name(dtype),
+            TYPE_NAME(type));
+    *operand = ir_convert(c->b, *operand, dtype);
+    CHECK(*operand);
+  }
+  return true;
+}

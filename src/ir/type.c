@@ -1,0 +1,77 @@
+#include "ir/type.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+bool ir_type_same_shape(const ir_type *a, const ir_type *b) {
+  if (a->rank != b->rank) return false;
+  for (int d = 0; d < a->rank; d++)
+    if (a->dims[d] != b->dims[d]) return false;
+  return true;
+}
+
+static bool types_match(const ir_type *a, const ir_type *b, bool exactly) {
+  if (a == b) return true;
+  if (a->kind != b->kind || a->dtype != b->dtype || a->rank != b->rank ||
+      a->member_count != b->member_count)
+    return false;
+  for (int d = 0; d < a->rank; d++)
+    if (exactly ? a->dims[d] != b->dims[d] : !ir_dims_compatible(a->dims[d], b->dims[d]))
+      return false;
+  for (int i = 0; i < a->member_count; i++)
+    if (!types_match(a->members[i], b->members[i], exactly)) return false;
+  return true;
+}
+
+bool ir_type_equal(const ir_type *a, const ir_type *b) { return types_match(a, b, true); }
+bool ir_type_compatible(const ir_type *a, const ir_type *b) { return types_match(a, b, false); }
+
+bool ir_type_is_static(const ir_type *type) {
+  for (int i = 0; i < type->member_count; i++)
+    if (!ir_type_is_static(type->members[i])) return false;
+  return type->count != IR_DYNAMIC;
+}
+
+int64_t ir_type_bytes(const ir_type *type) { return type->count * dtype_size(type->dtype); }
+
+void ir_type_strides(const ir_type *type, int64_t *strides) {
+  int64_t stride = 1;
+  for (int d = type->rank - 1; d >= 0; d--) {
+    strides[d] = stride;
+    stride *= type->dims[d];
+  }
+}
+
+void ir_type_spell(const ir_type *type, ir_text_sink *write, void *context) {
+  if (type->kind == IR_TOKEN) {
+    write(context, "!stablehlo.token");
+    return;
+  }
+  write(context, type->kind == IR_TENSOR ? "tensor<" : "tuple<");
+  for (int d = 0; d < type->rank; d++) {
+    char size[24];
+    (void)snprintf(size, sizeof size, "%" PRId64 "x", type->dims[d]);
+    write(context, type->dims[d] == IR_DYNAMIC ? "?x" : size);
+  }
+  for (int i = 0; i < type->member_count; i++) {
+    if (i > 0) write(context, ", ");
+    ir_type_spell(type->members[i], write, context);
+  }
+  if (type->kind == IR_TENSOR) write(context, dtype_name(type->dtype));
+  write(context, ">");
+}
+
+static void append_to_name(void *context, const char *text) {
+  ir_type_name *name = context;
+  size_t used = strlen(name->text);
+  size_t left = sizeof name->text - used;
+  if ((size_t)snprintf(name->text + used, left, "%s", text) >= left)
+    memcpy(name->text + sizeof name->text - sizeof "...", "...", sizeof "...");
+}
+
+ir_type_name ir_type_to_name(const ir_type *type) {
+  ir_type_name name = {{0}};
+  ir_type_spell(type, append_to_name, &name);
+  return name;
+}
