@@ -1,0 +1,155 @@
+// Rules for the ops that only move data.
+#include "passes/rewriter.h"
+
+static const ir_type *result_type(const ir_op *op) { return op->results[0]->type; }
+
+// True if the listed dimensions of `type` that are longer than 1 come in order.
+static bool keeps_order(ir_ints dimensions, const ir_type *type) {
+  int64_t last = -1;
+  for (int i = 0; i < dimensions.count; i++) {
+    if (type->dims[dimensions.items[i]] == 1) continue;
+    if (dimensions.items[i] < last) return false;
+    last = dimensions.items[i];
+  }
+  return true;
+}
+
+static ir_ints compose(ir_ints outer, ir_ints inner, int64_t *items) {
+  for (int i = 0; i < inner.count; i++) items[i] = outer.items[inner.items[i]];
+  return (ir_ints){inner.count, items};
+}
+
+static ir_value *simplify_reshape(rewriter *r, const ir_op *op) {
+  ir_value *x = op->operands[0];
+  if (ir_type_same_shape(x->type, result_type(op))) return x;
+  if (ir_is(x, IR_RESHAPE)) return reshaped_like(r, x->op->operands[0], result_type(op));
+  if (!ir_is(x, IR_CONSTANT)) return NULL;
+  const ir_attrs *attrs = &x->op->attrs;
+  return settle(r,
+                ir_constant(&r->b, result_type(op), attrs->constant.data, attrs->constant.splat));
+}
+
+static ir_value *simplify_broadcast(rewriter *r, const ir_op *op) {
+  ir_value *x = op->operands[0];
+  const ir_type *type = result_type(op);
+  if (is_splat(x)) return settle(r, ir_constant(&r->b, type, x->op->attrs.constant.data, true));
+  if (x->type->count == type->count && keeps_order(op->attrs.dimensions, type))
+    return reshaped_like(r, x, type);
+  if (!ir_is(x, IR_BROADCAST_IN_DIM)) return NULL;
+  int64_t items[IR_MAX_RANK];
+  return settle(r, ir_broadcast(&r->b, x->op->operands[0], type->rank, type->dims,
+                                compose(op->attrs.dimensions, x->op->attrs.dimensions, items)));
+}
+
+static ir_value *simplify_transpose(rewriter *r, const ir_op *op) {
+  ir_value *x = op->operands[0];
+  if (keeps_order(op->attrs.dimensions, x->type)) return reshaped_like(r, x, result_type(op));
+  if (!ir_is(x, IR_TRANSPOSE)) return NULL;
+  int64_t items[IR_MAX_RANK];
+  return settle(r, ir_transpose(&r->b, x->op->operands[0],
+                                compose(x->op->attrs.dimensions, op->attrs.dimensions, items)));
+}
+
+// A slice that lies within one part of a concatenation reads that part.
+static ir_value *slice_part(rewriter *r, const ir_op *op) {
+  const ir_op *joined = op->operands[0]->op;
+  int64_t along = joined->attrs.dimension, start[IR_MAX_RANK] = {0}, limit[IR_MAX_RANK] = {0};
+  for (int d = 0; d < result_type(op)->rank; d++) {
+    start[d] = op->attrs.slice.start.items[d];
+    limit[d] = op->attrs.slice.limit.items[d];
+  }
+  for (int i = 0; i < joined->operand_count && start[along] >= 0; i++) {
+    ir_value *part = joined->operands[i];
+    if (limit[along] <= part->type->dims[along])
+      return settle(r, ir_slice(&r->b, part, start, limit, op->attrs.slice.strides.items));
+    start[along] -= part->type->dims[along];
+    limit[along] -= part->type->dims[along];
+  }
+  return NULL;
+}
+
+static ir_value *simplify_slice(rewriter *r, const ir_op *op) {
+  enum { MAX_SEARCHED_PARTS = 256 };  // keeps the pass linear
+  ir_value *x = op->operands[0];
+  if (x->type->count == result_type(op)->count) return x;
+  bool of_parts = ir_is(x, IR_CONCATENATE) && x->op->operand_count <= MAX_SEARCHED_PARTS;
+  return of_parts ? slice_part(r, op) : NULL;
+}
+
+static ir_value *simplify_dynamic_slice(rewriter *r, const ir_op *op) {
+  ir_value *x = op->operands[0];
+  int64_t start[IR_MAX_RANK], limit[IR_MAX_RANK], strides[IR_MAX_RANK];
+  for (int d = 0; d < x->type->rank; d++) {
+    const ir_value *index = op->operands[1 + d];
+    int64_t size = result_type(op)->dims[d], last = x->type->dims[d] - size, at = 0;
+    if (last > 0) {
+      if (!is_splat(index)) return NULL;
+      at = dtype_load_integer(index->type->dtype, index->op->attrs.constant.data);
+      if (at < 0) at = dtype_is_signed(index->type->dtype) ? 0 : last;
+    }
+    start[d] = min_i64(at, last);
+    limit[d] = start[d] + size;
+    strides[d] = 1;
+  }
+  return settle(r, ir_slice(&r->b, x, start, limit, strides));
+}
+
+static ir_value *simplify_pad(const ir_op *op) {
+  for (int d = 0; d < result_type(op)->rank; d++)
+    if (op->attrs.pad.low.items[d] != 0 || op->attrs.pad.high.items[d] != 0) return NULL;
+  return op->operands[0]->type->count == result_type(op)->count ? op->operands[0] : NULL;
+}
+
+// The operand that makes up the whole result, if one does.
+static ir_value *whole_operand(const ir_op *op, int first, int end) {
+  for (int i = first; i < end; i++)
+    if (op->operands[i]->type->count == result_type(op)->count) return op->operands[i];
+  return NULL;
+}
+
+static bool only_picks_elements(ir_opcode opcode) {
+  return opcode == IR_RESHAPE || opcode == IR_TRANSPOSE || opcode == IR_SLICE ||
+         opcode == IR_REVERSE || opcode == IR_DYNAMIC_SLICE || opcode == IR_GATHER;
+}
+
+ir_value *simplify_movement(rewriter *r, const ir_op *op) {
+  if (only_picks_elements(op->opcode) && op->operands[0]->type->count > 1 &&
+      is_uniform(op->operands[0]))
+    return spread_scalar(r, uniform_scalar(r, op->operands[0]), result_type(op));
+  switch (op->opcode) {
+    case IR_RESHAPE: return simplify_reshape(r, op);
+    case IR_BROADCAST_IN_DIM: return simplify_broadcast(r, op);
+    case IR_TRANSPOSE: return simplify_transpose(r, op);
+    case IR_SLICE: return simplify_slice(r, op);
+    case IR_DYNAMIC_SLICE: return simplify_dynamic_slice(r, op);
+    case IR_PAD: return simplify_pad(op);
+    case IR_CONCATENATE: return whole_operand(op, 0, op->operand_count);
+    case IR_DYNAMIC_UPDATE_SLICE: return whole_operand(op, 1, 2);
+    case IR_BITCAST_CONVERT:
+      return op->operands[0]->type->dtype == result_type(op)->dtype ? op->operands[0] : NULL;
+    case IR_GET_DIMENSION_SIZE:
+      return settle(r, ir_filled(&r->b, result_type(op),
+                                 (double)op->operands[0]->type->dims[op->attrs.dimension]));
+    default: return NULL;
+  }
+}
+
+// transpose(dot(x, y)) => dot(y, x), when it only exchanges their free dimensions.
+ir_value *swap_transposed_dot(rewriter *r, const ir_op *transpose) {
+  const ir_op *dot = transpose->operands[0]->op;
+  const ir_type *type = result_type(transpose);
+  int batch = dot->attrs.dot.lhs_batch.count, free = type->rank - batch;
+  int lhs_free = dot->operands[0]->type->rank - batch - dot->attrs.dot.lhs_contracting.count;
+  for (int d = 0; d < type->rank; d++)
+    if (transpose->attrs.dimensions.items[d] !=
+        (d < batch ? d : batch + (d - batch + lhs_free) % free))
+      return NULL;
+  ir_op swapped = *dot;
+  swapped.attrs.dot.lhs_batch = dot->attrs.dot.rhs_batch;
+  swapped.attrs.dot.rhs_batch = dot->attrs.dot.lhs_batch;
+  swapped.attrs.dot.lhs_contracting = dot->attrs.dot.rhs_contracting;
+  swapped.attrs.dot.rhs_contracting = dot->attrs.dot.lhs_contracting;
+  ir_value *operands[] = {dot->operands[1], dot->operands[0]};
+  ir_value *const *result = settle_op(r, op_like(r, &swapped, operands, &type));
+  return result ? *result : NULL;
+}

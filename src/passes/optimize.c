@@ -1,0 +1,223 @@
+// Copies the live part of an expanded function through the rewriter, and simplifies control flow.
+#include "passes/liveness.h"
+#include "passes/passes.h"
+#include "passes/rewriter.h"
+
+enum { MAX_UNROLLED_TRIPS = 8, MAX_UNROLLED_OPS = 1000 };
+
+typedef struct optimizer {
+  rewriter r;
+  const int *uses;  // by source value
+  ir_value **map;   // by source value
+} optimizer;
+
+// Some positions among an op's results, and so among its loop state or its branches' results.
+typedef struct selection {
+  int count;
+  int *positions;
+  const ir_type **types;
+} selection;
+
+static bool copy_ops(optimizer *o, const ir_region *source);
+
+static ir_value **mapped(optimizer *o, ir_value *const *values, int count, const int *positions) {
+  ir_value **items = rewriter_allocate(&o->r, count, sizeof(ir_value *));
+  for (int i = 0; items && i < count; i++)
+    items[i] = o->map[values[positions ? positions[i] : i]->id];
+  return items;
+}
+
+static void assign(optimizer *o, ir_value *const *sources, const selection *chosen,
+                   ir_value *const *values) {
+  for (int i = 0; i < chosen->count; i++) o->map[sources[chosen->positions[i]]->id] = values[i];
+}
+
+static bool is_invariant(const ir_op *loop, int i) {
+  return loop->regions[1]->results[i] == loop->regions[1]->args[i];
+}
+
+static bool is_kept(const optimizer *o, const ir_op *op, int i) {
+  return o->uses[op->results[i]->id] > 0 && !(op->opcode == IR_WHILE && is_invariant(op, i));
+}
+
+// Selects all the values, or only the results that `control` must still have.
+static bool select_values(optimizer *o, int count, ir_value *const *values, const ir_op *control,
+                          selection *out) {
+  *out = (selection){0, rewriter_allocate(&o->r, count, sizeof(int)),
+                     rewriter_allocate(&o->r, count, sizeof(ir_type *))};
+  if (!out->positions || !out->types) return false;
+  for (int i = 0; i < count; i++) {
+    if (control && !is_kept(o, control, i)) continue;
+    out->positions[out->count] = i;
+    out->types[out->count++] = values[i]->type;
+  }
+  return true;
+}
+
+// NULL selections mean all arguments or all results.
+static ir_region *copy_region(optimizer *o, const ir_region *source, const selection *args,
+                              const selection *results, bool conditional) {
+  selection all;
+  if (!args && !select_values(o, source->arg_count, source->args, NULL, &all)) return NULL;
+  if (!args) args = &all;
+  ir_region *region = rewriter_open(&o->r, args->count, args->types, conditional);
+  if (!region) return NULL;
+  assign(o, source->args, args, region->args);
+  if (!copy_ops(o, source)) return NULL;
+  int count = results ? results->count : source->result_count;
+  ir_value **values = mapped(o, source->results, count, results ? results->positions : NULL);
+  if (!values) return NULL;
+  rewriter_close(&o->r, count, values);
+  return region;
+}
+
+static ir_op *remake(optimizer *o, const ir_op *op, int operand_count, ir_value *const *operands,
+                     ir_region *const *regions, const selection *results) {
+  o->r.b.loc = op->loc;
+  return ir_append(&o->r.b, &(ir_op_spec){.opcode = op->opcode,
+                                          .operand_count = operand_count,
+                                          .operands = operands,
+                                          .region_count = op->region_count,
+                                          .regions = regions,
+                                          .result_count = results->count,
+                                          .result_types = results->types,
+                                          .attrs = op->attrs});
+}
+
+static bool finish_op(optimizer *o, const ir_op *source, const selection *results, ir_op *copy) {
+  ir_value *const *values = settle_op(&o->r, copy);
+  if (values) assign(o, source->results, results, values);
+  return values != NULL;
+}
+
+static bool small_integer(const optimizer *o, const ir_value *source, int64_t *out) {
+  const ir_value *value = ir_is(source, IR_CONSTANT) ? source : o->map[source->id];
+  if (!value || !is_splat(value) || !dtype_is_integer(value->type->dtype)) return false;
+  *out = dtype_load_integer(value->type->dtype, value->op->attrs.constant.data);
+  return *out >= 0 && *out < 64;  // so that no type's counter can wrap
+}
+
+// The trips of `for (i = a; i < b; i += c)` with small constants, or -1.
+static int64_t count_trips(const optimizer *o, const ir_op *loop) {
+  const ir_region *condition = loop->regions[0], *body = loop->regions[1];
+  const ir_op *test = condition->results[0]->op;
+  if (!test || test->opcode != IR_COMPARE || test->attrs.compare.direction != IR_LT) return -1;
+  int counter = test->operands[0]->index;
+  if (counter >= condition->arg_count || test->operands[0] != condition->args[counter]) return -1;
+  const ir_op *next = body->results[counter]->op;
+  int64_t start = 0, limit = 0, step = 0;
+  if (!next || next->opcode != IR_ADD || next->operands[0] != body->args[counter] ||
+      !ir_is(test->operands[1], IR_CONSTANT) || !ir_is(next->operands[1], IR_CONSTANT) ||
+      !small_integer(o, loop->operands[counter], &start) ||
+      !small_integer(o, test->operands[1], &limit) || !small_integer(o, next->operands[1], &step) ||
+      step == 0)
+    return -1;
+  return max_i64(0, ceil_div(limit - start, step));
+}
+
+// Unrolling pays where the trips then fuse into one pass over memory, as the rounds of a random
+// number generator do.
+static bool worth_unrolling(const ir_region *body, int64_t trips) {
+  if (trips < 0 || trips > MAX_UNROLLED_TRIPS) return false;
+  int64_t ops = 0;
+  for (const ir_op *op = body->first; op && trips > 1; op = op->next) {
+    bool fuses = ir_is_elementwise(op->opcode) || op->opcode == IR_CONSTANT ||
+                 op->opcode == IR_BROADCAST_IN_DIM || op->opcode == IR_RESHAPE ||
+                 (op->opcode == IR_SLICE && op->results[0]->type->count == 1);
+    if (!fuses || ++ops * trips > MAX_UNROLLED_OPS) return false;
+  }
+  return true;
+}
+
+static bool unroll_loop(optimizer *o, const ir_op *op, const selection *kept, ir_value **state,
+                        int64_t trips) {
+  const ir_region *body = op->regions[1];
+  for (int64_t trip = 0; state && trip < trips; trip++) {
+    assign(o, body->args, kept, state);
+    state = copy_ops(o, body) ? mapped(o, body->results, kept->count, kept->positions) : NULL;
+  }
+  if (state) assign(o, op->results, kept, state);
+  return state != NULL;
+}
+
+static bool copy_loop(optimizer *o, const ir_op *op, const selection *kept) {
+  for (int i = 0; i < op->operand_count; i++)
+    if (is_invariant(op, i))
+      o->map[op->results[i]->id] = o->map[op->regions[0]->args[i]->id] =
+          o->map[op->regions[1]->args[i]->id] = o->map[op->operands[i]->id];
+  if (kept->count == 0) return true;
+  ir_value **state = mapped(o, op->operands, kept->count, kept->positions);
+  int64_t trips = count_trips(o, op);
+  if (worth_unrolling(op->regions[1], trips)) return unroll_loop(o, op, kept, state, trips);
+  ir_region *regions[2] = {copy_region(o, op->regions[0], kept, NULL, false)};
+  if (regions[0]) regions[1] = copy_region(o, op->regions[1], kept, kept, false);
+  return state && regions[1] &&
+         finish_op(o, op, kept, remake(o, op, kept->count, state, regions, kept));
+}
+
+static bool inline_branch(optimizer *o, const ir_op *op, const selection *kept, int64_t index) {
+  const ir_region *taken =
+      op->regions[index >= 0 && index < op->region_count ? index : op->region_count - 1];
+  ir_value **values =
+      copy_ops(o, taken) ? mapped(o, taken->results, kept->count, kept->positions) : NULL;
+  if (values) assign(o, op->results, kept, values);
+  return values != NULL;
+}
+
+static bool copy_op(optimizer *o, const ir_op *op) {
+  selection results;
+  if (!select_values(o, op->result_count, op->results, is_control_flow(op) ? op : NULL, &results))
+    return false;
+  if (op->opcode == IR_WHILE) return copy_loop(o, op, &results);
+  ir_value **operands = mapped(o, op->operands, op->operand_count, NULL);
+  ir_region **regions = rewriter_allocate(&o->r, op->region_count, sizeof(ir_region *));
+  if (!operands || !regions) return false;
+  bool is_case = op->opcode == IR_CASE;
+  if (is_case && is_splat(operands[0]))
+    return inline_branch(o, op, &results,
+                         dtype_load_integer(HLORUN_I32, operands[0]->op->attrs.constant.data));
+  for (int i = 0; i < op->region_count; i++) {
+    regions[i] = copy_region(o, op->regions[i], NULL, is_case ? &results : NULL, is_case);
+    if (!regions[i]) return false;
+  }
+  ir_op *copy = remake(o, op, op->operand_count, operands, regions, &results);
+  if (copy && op->opcode == IR_TRANSPOSE && ir_is(op->operands[0], IR_DOT_GENERAL) &&
+      o->uses[op->operands[0]->id] == 1 && ir_is(operands[0], IR_DOT_GENERAL)) {
+    o->map[op->results[0]->id] = swap_transposed_dot(&o->r, copy);
+    if (o->map[op->results[0]->id]) return true;
+  }
+  return finish_op(o, op, &results, copy);
+}
+
+static bool copy_ops(optimizer *o, const ir_region *source) {
+  for (const ir_op *op = source->first; op; op = op->next)
+    if (op_is_live(o->uses, op) && !copy_op(o, op)) return false;
+  return true;
+}
+
+static hlorun_status optimize_function(optimizer *o, const ir_module *source) {
+  const ir_function *entry = source->functions.items[0];
+  ir_builder *b = &o->r.b;
+  o->uses = count_live_uses(&o->r.scratch, source, entry->body);
+  o->map = ARENA_ARRAY(&o->r.scratch, ir_value *, source->value_count);
+  if (!o->uses || !o->map) return FAIL_NO_MEMORY(b->err);
+  ir_region *body = copy_region(o, entry->body, NULL, NULL, false);
+  TRY(b->status);
+  if (!sweep_dead_ops(&o->r.scratch, b->module, body)) return FAIL_NO_MEMORY(b->err);
+  ir_add_function(b, entry->name, body);
+  return b->status;
+}
+
+hlorun_status pass_optimize(const ir_module *source, const ir_function *entry, ir_module *out,
+                            hlorun_error *err) {
+  // The expanded graph is written into `out` too, since the result shares its types and constants.
+  TRY(pass_expand(source, entry, out, err));
+  ir_module expanded = {.functions = {out->functions.items, 1, 1}, .value_count = out->value_count};
+  *out = (ir_module){.memory = out->memory};
+  optimizer o = {.r = {.b = {.module = out, .loc = entry->loc, .err = err},
+                       .scratch = {.allocator = out->memory.allocator}}};
+  o.r.b.region = &o.r.unsettled;
+  hlorun_status status = optimize_function(&o, &expanded);
+  arena_free(&o.r.scratch);
+  return status;
+}

@@ -1,0 +1,132 @@
+// Rules for the ops that combine elements through a region.
+#include "passes/rewriter.h"
+
+// Which result operand `i` is combined into, or -1 if it does not go through the reducer.
+static int combined_into(const ir_op *op, int i) {
+  int count = op->result_count;
+  switch (op->opcode) {
+    case IR_REDUCE:
+    case IR_REDUCE_WINDOW: return i % count;
+    case IR_SCATTER: return i < count ? i : i - count - 1;
+    case IR_SELECT_AND_SCATTER: return i > 0 ? 0 : -1;
+    default: return -1;
+  }
+}
+
+// A reducer may work in a wider type than its operands. Engines see the conversion as an op.
+ir_value *const *promote_operands(rewriter *r, const ir_op *op) {
+  if (op->region_count == 0) return NULL;
+  ir_value **operands = rewriter_allocate(r, op->operand_count, sizeof(ir_value *));
+  bool changed = false;
+  for (int i = 0; operands && i < op->operand_count; i++) {
+    int result = combined_into(op, i);
+    operands[i] = op->operands[i];
+    if (result < 0 || op->results[result]->type->dtype == operands[i]->type->dtype) continue;
+    // Its source must keep the type of its operand.
+    if (op->opcode == IR_SELECT_AND_SCATTER) return NULL;
+    operands[i] = settle(r, ir_convert(&r->b, operands[i], op->results[result]->type->dtype));
+    changed = true;
+  }
+  return changed ? settle_op(r, op_like(r, op, operands, NULL)) : NULL;
+}
+
+static ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
+                           ir_ints dimensions) {
+  if (!x || !init) return NULL;
+  const ir_type *types[] = {init->type, init->type};
+  ir_region *reducer = rewriter_open(r, 2, types, false);
+  if (!reducer) return NULL;
+  ir_value *combined = settle(r, ir_binary(&r->b, monoid, reducer->args[0], reducer->args[1]));
+  rewriter_close(r, 1, &combined);
+  ir_value *operands[] = {x, init};
+  ir_value *const *result = settle_op(r, ir_append(&r->b, &(ir_op_spec){
+                                                              .opcode = IR_REDUCE,
+                                                              .operand_count = 2,
+                                                              .operands = operands,
+                                                              .region_count = 1,
+                                                              .regions = &reducer,
+                                                              .attrs.dimensions = dimensions,
+                                                          }));
+  return result ? *result : NULL;
+}
+
+static ir_value *identity_like(rewriter *r, ir_opcode monoid, const ir_value *init) {
+  uint64_t *element = ARENA_NEW(&r->b.module->memory, uint64_t);
+  if (!element) {
+    r->b.status = FAIL_NO_MEMORY(r->b.err);
+    return NULL;
+  }
+  monoid_identity(monoid, init->type->dtype, element);
+  return settle(r, ir_constant(&r->b, init->type, element, true));
+}
+
+// Sums of 16-bit floats would soon stop growing.
+static ir_value *accumulate_in_f32(rewriter *r, const ir_op *op, ir_opcode monoid) {
+  ir_value *x = settle(r, ir_convert(&r->b, op->operands[0], HLORUN_F32));
+  ir_value *init = settle(r, ir_convert(&r->b, op->operands[1], HLORUN_F32));
+  ir_value *wide = reduce_by(r, monoid, x, init, op->attrs.dimensions);
+  return settle(r, ir_convert(&r->b, wide, op->results[0]->type->dtype));
+}
+
+static ir_value *slice_along(rewriter *r, ir_value *x, int along, int64_t from, int64_t to) {
+  int64_t start[IR_MAX_RANK], limit[IR_MAX_RANK], strides[IR_MAX_RANK];
+  for (int d = 0; d < x->type->rank; d++) {
+    start[d] = d == along ? from : 0;
+    limit[d] = d == along ? to : x->type->dims[d];
+    strides[d] = 1;
+  }
+  return settle(r, ir_slice(&r->b, x, start, limit, strides));
+}
+
+// Reduces blocks of `block` indices along one dimension, and then the blocks' results.
+static ir_value *reduce_in_blocks(rewriter *r, const ir_op *op, ir_opcode monoid, int along,
+                                  int64_t block) {
+  ir_value *x = op->operands[0], *identity = identity_like(r, monoid, op->operands[1]);
+  ir_ints reduced = op->attrs.dimensions;
+  int64_t size = x->type->dims[along], whole = size / block * block;
+  int64_t dims[IR_MAX_RANK], inner[IR_MAX_RANK], blocks_at = along;
+  for (int d = 0; d < x->type->rank; d++) dims[d + (d > along)] = x->type->dims[d];
+  dims[along] = size / block;
+  dims[along + 1] = block;
+  for (int i = 0; i < reduced.count; i++) {
+    inner[i] = reduced.items[i] + (reduced.items[i] >= along);
+    blocks_at -= reduced.items[i] < along;
+  }
+  ir_value *blocks =
+      settle(r, ir_reshape(&r->b, slice_along(r, x, along, 0, whole), x->type->rank + 1, dims));
+  ir_value *partial = reduce_by(r, monoid, blocks, identity, (ir_ints){reduced.count, inner});
+  ir_value *total = reduce_by(r, monoid, partial, op->operands[1], (ir_ints){1, &blocks_at});
+  if (whole == size) return total;
+  ir_value *rest = reduce_by(r, monoid, slice_along(r, x, along, whole, size), identity, reduced);
+  return settle(r, ir_binary(&r->b, monoid, total, rest));
+}
+
+// A long reduction is done in two steps. That gives threads work to share, keeps rounding errors
+// small, and lets a reduction down the columns read a few rows at a time.
+static ir_value *split_long_reduction(rewriter *r, const ir_op *op, ir_opcode monoid) {
+  enum { ROW_BLOCK = 8192, COLUMN_BLOCK = 32, MIN_BLOCK_ELEMENTS = 4096, MIN_BLOCKS = 8 };
+  const ir_type *type = op->operands[0]->type;
+  int64_t length = type->count / op->results[0]->type->count, columns = 1;
+  int along = 0;
+  while (type->dims[along] == 1 || !ir_ints_contain(op->attrs.dimensions, along)) along++;
+  for (int d = type->rank - 1; type->dims[d] == 1 || !ir_ints_contain(op->attrs.dimensions, d); d--)
+    columns *= type->dims[d];
+  int64_t wanted = columns == 1 ? ROW_BLOCK : max_i64(COLUMN_BLOCK, MIN_BLOCK_ELEMENTS / columns);
+  int64_t size = type->dims[along], block = max_i64(1, wanted / (length / size));
+  if (length < wanted * MIN_BLOCKS || type->rank == IR_MAX_RANK) return NULL;
+  for (int64_t divisor = block; divisor * 2 > block; divisor--)
+    if (size % divisor == 0) return reduce_in_blocks(r, op, monoid, along, divisor);
+  return reduce_in_blocks(r, op, monoid, along, block);
+}
+
+ir_value *simplify_reduce(rewriter *r, const ir_op *op) {
+  ir_opcode monoid = region_monoid(op->regions[0]);
+  const ir_type *type = op->results[0]->type;
+  if (monoid == IR_OPCODE_COUNT || dtype_kind_of(type->dtype) == DTYPE_COMPLEX) return NULL;
+  if (op->operands[0]->type->count == type->count)
+    return settle(r, ir_binary(&r->b, monoid, spread_scalar(r, op->operands[1], type),
+                               reshaped_like(r, op->operands[0], type)));
+  if (dtype_is_float(type->dtype) && dtype_bits(type->dtype) < 32)
+    return accumulate_in_f32(r, op, monoid);
+  return split_long_reduction(r, op, monoid);
+}

@@ -1,0 +1,97 @@
+#include "passes/regions.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct capture_search {
+  arena *memory;
+  value_list used;
+  LIST(int) defined;
+} capture_search;
+
+static bool note_values(capture_search *s, int used_count, ir_value *const *used, int defined_count,
+                        ir_value *const *defined) {
+  for (int i = 0; i < used_count; i++)
+    if (!LIST_PUSH(s->memory, &s->used, used[i])) return false;
+  for (int i = 0; i < defined_count; i++)
+    if (!LIST_PUSH(s->memory, &s->defined, defined[i]->id)) return false;
+  return true;
+}
+
+static bool search_regions(capture_search *s, const ir_op *owner) {
+  for (int r = 0; r < owner->region_count; r++) {
+    const ir_region *region = owner->regions[r];
+    if (!note_values(s, region->result_count, region->results, region->arg_count, region->args))
+      return false;
+    for (const ir_op *op = region->first; op; op = op->next)
+      if (!note_values(s, op->operand_count, op->operands, op->result_count, op->results) ||
+          !search_regions(s, op))
+        return false;
+  }
+  return true;
+}
+
+static int compare_ids(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+bool op_captures(arena *memory, const ir_op *op, value_list *out) {
+  capture_search s = {.memory = memory};
+  if (!search_regions(&s, op)) return false;
+  size_t count = (size_t)s.defined.count;
+  if (count > 0) qsort(s.defined.items, count, sizeof(int), compare_ids);
+  for (int i = 0; i < s.used.count; i++) {
+    ir_value *value = s.used.items[i];
+    if (count > 0 && bsearch(&value->id, s.defined.items, count, sizeof(int), compare_ids))
+      continue;
+    if (!LIST_PUSH(memory, out, value)) return false;
+  }
+  return true;
+}
+
+ir_opcode region_monoid(const ir_region *region) {
+  const ir_op *op = region->first;
+  if (region->arg_count != 2 || !op || op->next || op->operand_count != 2 ||
+      region->results[0]->op != op)
+    return IR_OPCODE_COUNT;
+  int first = op->operands[0] == region->args[0] ? 0 : 1;
+  if (op->operands[first] != region->args[0] || op->operands[1 - first] != region->args[1])
+    return IR_OPCODE_COUNT;
+  switch (op->opcode) {
+    case IR_ADD:
+    case IR_MULTIPLY:
+    case IR_MAXIMUM:
+    case IR_MINIMUM:
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR: return op->opcode;
+    default: return IR_OPCODE_COUNT;
+  }
+}
+
+static double float_identity(ir_opcode monoid) {
+  switch (monoid) {
+    case IR_MULTIPLY: return 1;
+    case IR_MAXIMUM: return -INFINITY;
+    case IR_MINIMUM: return INFINITY;
+    default: return -0.0;  // adding +0.0 would turn -0.0 into +0.0
+  }
+}
+
+static int64_t integer_identity(ir_opcode monoid, hlorun_dtype dtype) {
+  int64_t all_ones = dtype == HLORUN_BOOL ? 1 : -1;
+  int64_t signed_max = INT64_MAX >> (64 - dtype_bits(dtype));
+  switch (monoid) {
+    case IR_MULTIPLY: return 1;
+    case IR_AND: return all_ones;
+    case IR_MAXIMUM: return dtype_is_signed(dtype) ? -signed_max - 1 : 0;
+    case IR_MINIMUM: return dtype_is_signed(dtype) ? signed_max : all_ones;
+    default: return 0;
+  }
+}
+
+void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element) {
+  if (dtype_is_float(dtype)) {
+    dtype_store_float(dtype, element, float_identity(monoid));
+  } else {
+    dtype_store_integer(dtype, element, integer_identity(monoid, dtype));
+  }
+}

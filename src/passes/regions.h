@@ -1,0 +1,27 @@
+// What passes and engines ask about an op's regions.
+#ifndef HLORUN_PASSES_REGIONS_H
+#define HLORUN_PASSES_REGIONS_H
+
+#include "ir/graph.h"
+
+typedef LIST(ir_value *) value_list;
+
+// Adds the outer values that the op's regions use, once for each use. False if memory runs out.
+bool op_captures(arena *memory, const ir_op *op, value_list *out);
+
+// The op of a reducer that only applies an associative and commutative op to its two arguments;
+// else IR_OPCODE_COUNT.
+ir_opcode region_monoid(const ir_region *region);
+
+// Writes the element that the monoid leaves others unchanged with. The type is not complex.
+void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element);
+
+static inline bool is_control_flow(const ir_op *op) {
+  return op->opcode == IR_WHILE || op->opcode == IR_CASE;
+}
+
+static inline bool is_splat(const ir_value *value) {
+  return ir_is(value, IR_CONSTANT) && (value->op->attrs.constant.splat || value->type->count == 1);
+}
+
+#endif

@@ -1,0 +1,208 @@
+#include "passes/rewriter.h"
+
+#include <string.h>
+
+enum { COMPARED_CONSTANT_BYTES = 1024 };  // larger constants are equal only at the same address
+
+static void fail_no_memory(rewriter *r) {
+  if (r->b.status == HLORUN_OK) r->b.status = FAIL_NO_MEMORY(r->b.err);
+}
+
+void *rewriter_allocate(rewriter *r, int64_t count, size_t size) {
+  void *memory = arena_allocate(&r->scratch, (size_t)count, size);
+  if (!memory) fail_no_memory(r);
+  return memory;
+}
+
+static rewrite_scope *home_of(const rewriter *r, const ir_value *value) {
+  return value->id < r->homes.count ? r->homes.items[value->id] : NULL;
+}
+
+static void set_homes(rewriter *r, int count, ir_value *const *values, rewrite_scope *scope) {
+  while (r->homes.count < r->b.module->value_count)
+    if (!LIST_PUSH(&r->scratch, &r->homes, NULL)) {
+      fail_no_memory(r);
+      return;
+    }
+  for (int i = 0; i < count; i++) r->homes.items[values[i]->id] = scope;
+}
+
+ir_region *rewriter_open(rewriter *r, int arg_count, const ir_type *const *arg_types,
+                         bool conditional) {
+  rewrite_scope *scope = rewriter_allocate(r, 1, sizeof *scope);
+  ir_region *region = ir_new_region(&r->b, arg_count, arg_types);
+  if (!scope || !region) return NULL;
+  *scope = (rewrite_scope){.parent = r->scope,
+                           .floor = conditional || !r->scope ? scope : r->scope->floor,
+                           .region = region,
+                           .depth = r->scope ? r->scope->depth + 1 : 0,
+                           .open = true};
+  r->scope = scope;
+  set_homes(r, arg_count, region->args, scope);
+  return r->b.status == HLORUN_OK ? region : NULL;
+}
+
+void rewriter_close(rewriter *r, int result_count, ir_value *const *results) {
+  ir_set_results(&r->b, r->scope->region, result_count, results);
+  r->scope->open = false;
+  r->scope = r->scope->parent;
+}
+
+static size_t constant_bytes(const ir_op *op) {
+  const ir_type *type = op->results[0]->type;
+  return (size_t)(op->attrs.constant.splat ? dtype_size(type->dtype) : ir_type_bytes(type));
+}
+
+static uint64_t hash_op(const ir_op *op) {
+  const ir_type *type = op->results[0]->type;
+  uint64_t hash = hash_mix(hash_mix(op->opcode, type->dtype), (uint64_t)type->count);
+  for (int i = 0; i < op->operand_count; i++) hash = hash_mix(hash, (uint64_t)op->operands[i]->id);
+  if (op->opcode != IR_CONSTANT) return hash_mix(hash, ir_attrs_hash(op->opcode, &op->attrs));
+  const uint8_t *bytes = op->attrs.constant.data;
+  size_t size = constant_bytes(op);
+  if (size > COMPARED_CONSTANT_BYTES) return hash_mix(hash, (uintptr_t)bytes);
+  for (size_t i = 0; i < size; i++) hash = hash_mix(hash, bytes[i]);
+  return hash;
+}
+
+static bool same_constant(const ir_op *a, const ir_op *b) {
+  size_t size = constant_bytes(a);
+  if (size != constant_bytes(b)) return false;
+  return size == 0 || a->attrs.constant.data == b->attrs.constant.data ||
+         (size <= COMPARED_CONSTANT_BYTES &&
+          memcmp(a->attrs.constant.data, b->attrs.constant.data, size) == 0);
+}
+
+static bool can_merge(const ir_op *op) {
+  return op->region_count == 0 || (op->region_count == 1 && !is_control_flow(op) &&
+                                   region_monoid(op->regions[0]) != IR_OPCODE_COUNT);
+}
+
+static bool same_op(const ir_op *a, const ir_op *b) {
+  if (a->opcode != b->opcode || a->operand_count != b->operand_count ||
+      !ir_type_equal(a->results[0]->type, b->results[0]->type))
+    return false;
+  for (int i = 0; i < a->operand_count; i++)
+    if (a->operands[i] != b->operands[i]) return false;
+  if (a->region_count > 0 && region_monoid(a->regions[0]) != region_monoid(b->regions[0]))
+    return false;
+  return a->opcode == IR_CONSTANT ? same_constant(a, b)
+                                  : ir_attrs_equal(a->opcode, &a->attrs, &b->attrs);
+}
+
+// The entry that holds an equal op, or the free one where it belongs.
+static ir_op **find_entry(const rewriter *r, const ir_op *op) {
+  uint64_t mask = (uint64_t)r->table_size - 1, at = hash_op(op) & mask;
+  while (r->table[at] && !same_op(r->table[at], op)) at = (at + 1) & mask;
+  return &r->table[at];
+}
+
+static bool reserve_entry(rewriter *r) {
+  if (r->table_used * 2 < r->table_size) return true;
+  ir_op **old = r->table;
+  int old_size = r->table_size, size = old_size ? old_size * 4 : 256;
+  ir_op **table = rewriter_allocate(r, size, sizeof(ir_op *));
+  if (!table) return false;
+  r->table = table;
+  r->table_size = size;
+  for (int i = 0; i < old_size; i++)
+    if (old[i]) *find_entry(r, old[i]) = old[i];
+  return true;
+}
+
+static rewrite_scope *deepest_home(const rewriter *r, rewrite_scope *scope, int count,
+                                   ir_value *const *values) {
+  for (int i = 0; i < count; i++) {
+    rewrite_scope *home = home_of(r, values[i]);
+    if (home && home->depth > scope->depth) scope = home;
+  }
+  return scope;
+}
+
+static rewrite_scope *choose_scope(rewriter *r, const ir_op *op) {
+  if (is_control_flow(op)) return r->scope;
+  rewrite_scope *scope = r->scope->floor;
+  while (op->opcode == IR_CONSTANT && scope->parent) scope = scope->parent->floor;
+  value_list captures = {0};
+  if (!can_merge(op) && !op_captures(&r->scratch, op, &captures)) fail_no_memory(r);
+  scope = deepest_home(r, scope, captures.count, captures.items);
+  return deepest_home(r, scope, op->operand_count, op->operands);
+}
+
+// An op with regions is placed after they are closed, so hoisted ops come before their loop.
+static ir_value *const *place(rewriter *r, ir_op *op) {
+  if (can_merge(op)) {
+    if (!reserve_entry(r)) return NULL;
+    ir_op **entry = find_entry(r, op);
+    if (*entry && home_of(r, (*entry)->results[0])->open) return (*entry)->results;
+    r->table_used += !*entry;
+    *entry = op;
+  }
+  rewrite_scope *scope = choose_scope(r, op);
+  ir_region *region = scope->region;
+  op->previous = region->last;
+  *(region->last ? &region->last->next : &region->first) = op;
+  region->last = op;
+  set_homes(r, op->result_count, op->results, scope);
+  return op->results;
+}
+
+static ir_value *const *apply_rules(rewriter *r, const ir_op *op) {
+  if (op->opcode == IR_CONSTANT || is_control_flow(op)) return NULL;
+  ir_value *const *results = simplify_empty(r, op);
+  if (!results) results = promote_operands(r, op);
+  if (results) return results;
+  ir_value *simpler = ir_is_elementwise(op->opcode) ? simplify_elementwise(r, op)
+                      : op->opcode == IR_REDUCE     ? simplify_reduce(r, op)
+                                                    : simplify_movement(r, op);
+  if (!simpler) return fold_constants(r, op);
+  ir_value **boxed = rewriter_allocate(r, 1, sizeof(ir_value *));
+  if (boxed) *boxed = simpler;
+  return boxed;
+}
+
+ir_value *const *settle_op(rewriter *r, ir_op *op) {
+  if (!op) return NULL;
+  r->unsettled.first = r->unsettled.last = op->previous = op->next = NULL;
+  ir_value *const *results = apply_rules(r, op);
+  if (!results && r->b.status == HLORUN_OK) results = place(r, op);
+  return r->b.status == HLORUN_OK ? results : NULL;
+}
+
+ir_value *settle(rewriter *r, ir_value *value) {
+  if (!value || home_of(r, value)) return value;
+  ir_value *const *results = settle_op(r, value->op);
+  return results ? results[value->index] : NULL;
+}
+
+ir_op *op_like(rewriter *r, const ir_op *op, ir_value *const *operands,
+               const ir_type *const *result_types) {
+  return ir_append(&r->b, &(ir_op_spec){.opcode = op->opcode,
+                                        .operand_count = op->operand_count,
+                                        .operands = operands,
+                                        .region_count = op->region_count,
+                                        .regions = op->regions,
+                                        .result_count = op->result_count,
+                                        .result_types = result_types,
+                                        .attrs = op->attrs});
+}
+
+ir_value *reshaped_like(rewriter *r, ir_value *x, const ir_type *shape) {
+  return settle(r, ir_reshape(&r->b, x, shape->rank, shape->dims));
+}
+
+ir_value *spread_scalar(rewriter *r, ir_value *scalar, const ir_type *shape) {
+  return settle(r, ir_broadcast(&r->b, scalar, shape->rank, shape->dims, (ir_ints){0}));
+}
+
+bool is_uniform(const ir_value *x) {
+  return x->type->count == 1 || is_splat(x) ||
+         (ir_is(x, IR_BROADCAST_IN_DIM) && x->op->operands[0]->type->count == 1);
+}
+
+ir_value *uniform_scalar(rewriter *r, ir_value *x) {
+  const ir_type *scalar = ir_tensor_type(&r->b, x->type->dtype, 0, NULL);
+  if (!scalar) return NULL;
+  if (is_splat(x)) return settle(r, ir_constant(&r->b, scalar, x->op->attrs.constant.data, true));
+  return reshaped_like(r, x->type->count == 1 ? x : x->op->operands[0], scalar);
+}
