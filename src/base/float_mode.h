@@ -1,0 +1,48 @@
+// A thread's floating-point state: rounding, traps, sticky flags and the handling of subnormals.
+//
+// These are cheap enough for every call of a compiled function. On x86-64 they leave out the x87
+// unit, which compiled code does not use but strtod and printf consult: around those, use <fenv.h>.
+#ifndef HLORUN_BASE_FLOAT_MODE_H
+#define HLORUN_BASE_FLOAT_MODE_H
+
+#include "base/common.h"
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+
+typedef uint32_t float_mode;
+
+enum { MXCSR_FLAGS = 0x003F, MXCSR_STANDARD = 0x1F80, MXCSR_FLUSH_SUBNORMALS = 0x8040 };
+
+static inline float_mode float_mode_get(void) { return _mm_getcsr(); }
+static inline void float_mode_set(float_mode mode) { _mm_setcsr(mode); }
+
+// Rounds to nearest and traps nothing from here on. Returns the state to restore.
+static inline float_mode float_mode_enter(bool flush_subnormals) {
+  float_mode found = float_mode_get();
+  float_mode wanted = MXCSR_STANDARD | (flush_subnormals ? MXCSR_FLUSH_SUBNORMALS : 0);
+  if ((found & ~(float_mode)MXCSR_FLAGS) != wanted) float_mode_set(wanted);
+  return found;
+}
+
+#else
+#include <fenv.h>
+
+typedef fenv_t float_mode;
+
+static inline float_mode float_mode_get(void) {
+  float_mode mode;
+  fegetenv(&mode);
+  return mode;
+}
+static inline void float_mode_set(float_mode mode) { fesetenv(&mode); }
+
+static inline float_mode float_mode_enter(bool flush_subnormals) {
+  (void)flush_subnormals;  // standard C has no way to ask for it
+  float_mode found = float_mode_get();
+  fesetenv(FE_DFL_ENV);
+  return found;
+}
+#endif
+
+#endif
