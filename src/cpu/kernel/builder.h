@@ -38,7 +38,10 @@ kir_value kir_index(kir_builder *k, int64_t value);         // a scalar KIR_I64
 kir_value kir_lane_numbers(kir_builder *k, kir_type type);  // 0, 1, 2... of an integer type
 kir_value kir_data_address(kir_builder *k, const void *bytes, size_t size);
 // Fresh stack memory of the function being built, aligned to 64. Each parallel worker has its own.
+// It lasts to the end of the loop or branch around it, or until an earlier mark is released.
 kir_value kir_stack(kir_builder *k, int size);
+int kir_stack_mark(const kir_builder *k);
+void kir_stack_release(kir_builder *k, int mark);
 
 // The ops from ADD to AND_NOT that take no imm, with the meaning and conditions of kir.h.
 kir_value kir_unary(kir_builder *k, kir_op op, kir_value a);
@@ -101,6 +104,9 @@ void kir_prefetch(kir_builder *k, kir_address address);
 // At most six integer and six float scalars. `external` is copied, and its name is static.
 kir_value kir_call(kir_builder *k, kir_external external, kir_element result, int count,
                    const kir_value *args);
+// `external` of a, and of b unless that is 0, in each lane. It takes and returns the element type
+// and has no effects, so equal calls are shared and unused ones dropped.
+kir_value kir_call_lanes(kir_builder *k, kir_external external, kir_value a, kir_value b);
 // See KIR_PATCH. `external` takes and returns one float of the element type.
 kir_value kir_patch(kir_builder *k, kir_value mask, kir_value value, kir_external external,
                     kir_value argument);

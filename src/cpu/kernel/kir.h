@@ -164,6 +164,14 @@ static inline bool kir_is_float(kir_element e) { return e == KIR_F32 || e == KIR
 // A boolean counts as 4, since masks go with 32-bit lanes at most.
 static inline int kir_element_size(kir_element e) { return e == KIR_I64 || e == KIR_F64 ? 8 : 4; }
 
+static inline int kir_element_bits(kir_element e) { return 8 * kir_element_size(e); }
+static inline bool kir_same_type(kir_type a, kir_type b) {
+  return a.element == b.element && a.lanes == b.lanes;
+}
+
+const char *kir_op_name(kir_op op);  // "ADD"
+int kir_operand_count(kir_op op);
+
 void kir_print(text_buffer *out, const kir_program *program);
 hlorun_status kir_verify(const kir_program *program, const hlorun_allocator *allocator,
                          hlorun_error *err);
