@@ -1,0 +1,35 @@
+// Keys: signed integers that ascend in the order that is wanted.
+#ifndef HLORUN_CPU_LOWER_SORTING_KEY_H
+#define HLORUN_CPU_LOWER_SORTING_KEY_H
+
+#include "cpu/lower/sorting/rows.h"
+
+// The key of an element is that of the element itself, or of an expression in a comparator.
+typedef struct sort_key {
+  hlorun_dtype dtype;  // of what is compared
+  bool descending;
+  bool zeros_tie;              // -0 equals +0, unlike in the total order
+  const ir_value *expression;  // of one side's arguments in the sort's comparator; or NULL
+} sort_key;
+
+// True if the comparator is `f(a) < f(b)` or `f(a) > f(b)`, for an f made of elementwise ops and
+// constants.
+bool key_of_comparator(const ir_op *sort, sort_key *out);
+
+// Keys lie between -2^(bits - 1) and 2^(bits - 1).
+static inline int key_bits(const sort_key *key) {
+  int bits = 8 * dtype_size(key->dtype);
+  return dtype_is_float(key->dtype) && bits < 32 ? 32 : bits;
+}
+
+static inline kir_element key_element(const sort_key *key) {
+  return key_bits(key) > 32 ? KIR_I64 : KIR_I32;
+}
+
+// The keys of `lanes` elements of the row, from `position` on. More than one needs a stride of 1.
+kir_value key_load(const row *r, const sort_key *key, const kir_value *operands, kir_value position,
+                   int lanes);
+// Fills the row's `keys`.
+void key_store_row(const row *r, const sort_key *key, const kir_value *operands);
+
+#endif
