@@ -1,0 +1,89 @@
+// Clients: the choice of engine, its threads and its memory hooks.
+#include "api/client.h"
+
+#include <stdlib.h>
+
+enum { MAX_THREAD_COUNT = 4096 };
+
+#define QUOTE(token) #token
+#define VERSION_TEXT(major, minor, patch) QUOTE(major) "." QUOTE(minor) "." QUOTE(patch)
+
+const char *hlorun_version(void) {
+  return VERSION_TEXT(HLORUN_VERSION_MAJOR, HLORUN_VERSION_MINOR, HLORUN_VERSION_PATCH);
+}
+
+static hlorun_status check_options(const hlorun_client_options *options, hlorun_error *err) {
+  if ((unsigned)options->engine > HLORUN_ENGINE_EVAL)
+    return FAIL_ARGUMENT(err, "engine %d is not one of hlorun_engine", (int)options->engine);
+  if (options->thread_count < 0 || options->thread_count > MAX_THREAD_COUNT)
+    return FAIL_ARGUMENT(err, "the thread count is %d: give 1 to %d, or 0 for the default",
+                         options->thread_count, MAX_THREAD_COUNT);
+  if (options->allocator && !(options->allocator->allocate && options->allocator->release))
+    return FAIL_ARGUMENT(err, "an allocator needs both `allocate` and `release`");
+  return HLORUN_OK;
+}
+
+static const char *isa_cap(const hlorun_client_options *options) {
+  const char *cap = options->isa ? options->isa : getenv("HLORUN_ISA");
+  return cap && cap[0] ? cap : NULL;
+}
+
+static hlorun_status start_engine(hlorun_client *client, const hlorun_client_options *options,
+                                  hlorun_error *err) {
+  client->engine = &eval_engine;
+  if (options->engine == HLORUN_ENGINE_EVAL) return HLORUN_OK;
+  client->may_fall_back = options->engine == HLORUN_ENGINE_DEFAULT;
+
+  hlorun_error why;
+  hlorun_status status = kir_host_target(isa_cap(options), &client->context.target, &why);
+  if (status == HLORUN_UNSUPPORTED && client->may_fall_back) return HLORUN_OK;
+  if (status != HLORUN_OK) return FAIL(err, status, NO_LOC, "%s", why.message);
+
+  client->engine = &native_engine;
+  int threads = options->thread_count ? options->thread_count : pool_default_thread_count();
+  if (threads == 1) return HLORUN_OK;
+  return pool_create(client->context.allocator, threads, &client->context.pool, err);
+}
+
+hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_client **out,
+                                   hlorun_error *err) {
+  REQUIRE_OUT(out, err);
+  hlorun_client_options chosen;
+  TRY(READ_OPTIONS(hlorun_client_options, options, &chosen, err));
+  TRY(check_options(&chosen, err));
+
+  hlorun_client *client = memory_allocate_zeroed(chosen.allocator, 1, sizeof *client);
+  if (!client) return FAIL_NO_MEMORY(err);
+  if (chosen.allocator) {
+    client->hooks = *chosen.allocator;
+    client->context.allocator = &client->hooks;
+  }
+  hlorun_status status = start_engine(client, &chosen, err);
+  if (status != HLORUN_OK) {
+    hlorun_client_free(client);
+    return status;
+  }
+  *out = client;
+  return HLORUN_OK;
+}
+
+void hlorun_client_free(hlorun_client *client) {
+  if (!client || !ref_release(&client->refs)) return;
+  pool_destroy(client->context.pool);
+  memory_release(client->context.allocator, client);
+}
+
+int hlorun_client_thread_count(const hlorun_client *client) {
+  return pool_thread_count(client->context.pool);
+}
+
+void *client_new_handle(hlorun_client *client, size_t size) {
+  void *handle = memory_allocate_zeroed(client->context.allocator, 1, size);
+  if (handle) ref_retain(&client->refs);
+  return handle;
+}
+
+void client_free_handle(hlorun_client *client, void *handle) {
+  memory_release(client->context.allocator, handle);
+  hlorun_client_free(client);
+}

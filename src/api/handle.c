@@ -1,0 +1,22 @@
+#include "api/handle.h"
+
+#include <string.h>
+
+enum { LARGEST_PLAUSIBLE_OPTIONS = 4096 };
+
+hlorun_status read_options(const char *type_name, const void *given, void *out, size_t size,
+                           hlorun_error *err) {
+  memset(out, 0, size);
+  if (!given) return HLORUN_OK;
+  size_t given_size = *(const size_t *)given;
+  if (given_size < sizeof given_size || given_size > LARGEST_PLAUSIBLE_OPTIONS)
+    return FAIL_ARGUMENT(err, "struct_size is %zu: set it to sizeof(%s)", given_size, type_name);
+  for (size_t i = size; i < given_size; i++) {
+    if (((const char *)given)[i] != 0)
+      return FAIL(err, HLORUN_UNSUPPORTED, NO_LOC,
+                  "%s sets a field that hlorun %s does not have: use a newer library", type_name,
+                  hlorun_version());
+  }
+  memcpy(out, given, given_size < size ? given_size : size);
+  return HLORUN_OK;
+}

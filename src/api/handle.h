@@ -1,0 +1,52 @@
+// What all public handles and entry points have in common.
+#ifndef HLORUN_API_HANDLE_H
+#define HLORUN_API_HANDLE_H
+
+#include <fenv.h>
+#include <stdatomic.h>
+
+#include "base/error.h"
+#include "hlorun/hlorun.h"
+
+#define FAIL_ARGUMENT(err, ...) FAIL(err, HLORUN_INVALID_ARGUMENT, NO_LOC, __VA_ARGS__)
+
+// Returns from a public function that was given NULL for a parameter that it needs.
+#define REQUIRE(pointer, err)                                                          \
+  do {                                                                                 \
+    if (!(pointer)) return FAIL_ARGUMENT(err, "%s: `%s` is NULL", __func__, #pointer); \
+  } while (0)
+
+#define REQUIRE_OUT(out, err) \
+  do {                        \
+    REQUIRE(out, err);        \
+    *(out) = NULL;            \
+  } while (0)
+
+// The holders of a handle beside the first, so that a cleared handle has one.
+typedef atomic_long ref_count;
+
+static inline void ref_retain(ref_count *refs) {
+  atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
+}
+
+// True for the last holder.
+static inline bool ref_release(ref_count *refs) {
+  return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 0;
+}
+
+// Parsing and folding must not depend on the caller's rounding, nor trip its traps. Returns the
+// state to restore with fesetenv.
+static inline fenv_t enter_default_float_environment(void) {
+  fenv_t found;
+  fegetenv(&found);
+  fesetenv(FE_DFL_ENV);
+  return found;
+}
+
+// Copies the caller's options, which may be NULL or come from another release's header, into this
+// release's struct. Fields that the caller lacks are zero.
+#define READ_OPTIONS(type, given, out, err) read_options(#type, given, out, sizeof(type), err)
+hlorun_status read_options(const char *type_name, const void *given, void *out, size_t size,
+                           hlorun_error *err);
+
+#endif

@@ -1,0 +1,61 @@
+// What a function takes and gives, with tuples flattened, and the messages about it.
+#ifndef HLORUN_API_SIGNATURE_H
+#define HLORUN_API_SIGNATURE_H
+
+#include "api/handle.h"
+#include "api/tensor_info.h"
+#include "ir/graph.h"
+
+// One argument or result.
+typedef struct port {
+  hlorun_tensor_info info;
+  size_t alignment;
+  int position;        // in the program's signature, which binding does not renumber
+  int aliased_result;  // the position that the program pairs this argument with; or -1
+  bool donated;        // by the program
+} port;
+
+typedef struct port_list {
+  const char *noun;  // "argument" or "result"
+  port *items;
+  int count, capacity;
+} port_list;
+
+struct hlorun_signature {
+  const ir_function *source;
+  port_list arguments, results;
+};
+
+// `budget` counts down the types that may still be visited: through aliases, a short text can spell
+// a tuple of any size.
+hlorun_status signature_build(hlorun_signature *out, const ir_function *source, arena *memory,
+                              int64_t *budget, hlorun_error *err);
+
+// `argument 2 ("x")`, for messages.
+typedef struct {
+  char text[200];
+} port_label;
+port_label port_label_of(const port_list *ports, size_t index);
+
+// Each of these names the port, and what it expects, on failure.
+hlorun_status port_check_index(const hlorun_signature *signature, size_t argument_index,
+                               hlorun_error *err);
+hlorun_status port_check_type(const port_list *ports, size_t index, const hlorun_tensor_info *given,
+                              hlorun_error *err);
+hlorun_status port_refuse_memory(const port_list *ports, size_t index, const void *memory,
+                                 hlorun_error *err);
+hlorun_status signature_refuse_counts(const hlorun_signature *signature, size_t input_count,
+                                      size_t output_count, hlorun_error *err);
+
+static inline bool port_accepts_memory(const port *p, const void *memory) {
+  return memory ? ((uintptr_t)memory & (p->alignment - 1)) == 0 : p->info.byte_size == 0;
+}
+
+// A list for a message, which ends in "..." once it has grown too long.
+typedef struct {
+  char text[800];
+  size_t size;
+} brief_list;
+void brief_list_add(brief_list *list, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif
