@@ -1,0 +1,120 @@
+// hlorun bench
+//
+// Calls are timed in batches, since reading the clock takes as long as a small call.
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "print.h"
+#include "session.h"
+
+enum { MIN_SAMPLES = 5, MAX_SAMPLES = 2000 };
+static const double shortest_batch_seconds = 50e-6, warm_up_share = 0.1;
+
+typedef struct timings {
+  double compile, bind, median, fastest;  // in seconds
+  int64_t calls;
+} timings;
+
+typedef struct caller {
+  session *session;
+  void **inputs, **outputs;
+} caller;
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static bool time_step(session *s, bool (*step)(session *s), double *seconds) {
+  double start = now();
+  bool done = step(s);
+  *seconds += now() - start;
+  return done;
+}
+
+static bool time_batch(const caller *c, int64_t calls, double *seconds_per_call) {
+  session *s = c->session;
+  double start = now();
+  for (int64_t i = 0; i < calls; i++) {
+    if (!succeeded(s,
+                   hlorun_function_call(s->function, (const void *const *)c->inputs, s->input_count,
+                                        c->outputs, s->output_count, NULL, &s->err)))
+      return false;
+  }
+  *seconds_per_call = (now() - start) / (double)calls;
+  return true;
+}
+
+// Warms up, and meanwhile finds how many calls fill a batch.
+static bool choose_batch(const caller *c, double budget, int64_t *calls) {
+  double batch_seconds = fmax(shortest_batch_seconds, budget / MAX_SAMPLES);
+  double end = now() + warm_up_share * budget, each = 0;
+  for (*calls = 1; time_batch(c, *calls, &each);) {
+    if (each * (double)*calls < batch_seconds) {
+      *calls *= 2;
+    } else if (now() >= end) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static int ascending(const void *left, const void *right) {
+  double a = *(const double *)left, b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+static bool time_calls(const caller *c, double budget, timings *out) {
+  int64_t batch = 0;
+  if (!choose_batch(c, budget, &batch)) return false;
+  double samples[MAX_SAMPLES], end = now() + budget;
+  int count = 0;
+  for (; count < MIN_SAMPLES || (count < MAX_SAMPLES && now() < end); count++)
+    if (!time_batch(c, batch, &samples[count])) return false;
+  qsort(samples, (size_t)count, sizeof samples[0], ascending);
+  out->median = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+  out->fastest = samples[0];
+  out->calls = batch * count;
+  return true;
+}
+
+static void **memory_of(hlorun_buffer *const *buffers, size_t count) {
+  void **memory = new_array(count, sizeof *memory);
+  for (size_t i = 0; i < count; i++) memory[i] = hlorun_buffer_data(buffers[i]);
+  return memory;
+}
+
+static void report(const session *s, const timings *t) {
+  const char *engine = engine_name(hlorun_function_engine(s->function));
+  const char *target = hlorun_function_target(s->function);
+  int threads = hlorun_client_thread_count(s->client);
+  if (s->settings.json) {
+    printf(
+        "{\"compile_ms\": %.4f, \"bind_ms\": %.4f, \"median_us\": %.4f, \"min_us\": %.4f, "
+        "\"calls\": %lld, \"engine\": \"%s\", \"target\": \"%s\", \"threads\": %d}\n",
+        1e3 * t->compile, 1e3 * t->bind, 1e6 * t->median, 1e6 * t->fastest, (long long)t->calls,
+        engine, target, threads);
+    return;
+  }
+  printf("engine   %s (%s), %d thread%s\n", engine, target, threads, threads == 1 ? "" : "s");
+  printf("compile  %.3f ms\n", 1e3 * t->compile);
+  if (s->settings.bind) printf("bind     %.3f ms\n", 1e3 * t->bind);
+  printf("call     %.3f us median, %.3f us at best, over %lld calls\n", 1e6 * t->median,
+         1e6 * t->fastest, (long long)t->calls);
+}
+
+bool command_bench(session *s) {
+  timings t = {0};
+  if (!time_step(s, session_load, &t.compile) || !time_step(s, session_compile, &t.compile) ||
+      !session_read_inputs(s) || !time_step(s, session_bind, &t.bind) || !session_call(s))
+    return false;
+  caller c = {s, memory_of(s->inputs, s->input_count), memory_of(s->outputs, s->output_count)};
+  bool done =
+      time_calls(&c, s->settings.seconds, &t) && (!s->settings.output || session_write_outputs(s));
+  free(c.inputs);
+  free(c.outputs);
+  if (done) report(s, &t);
+  return done;
+}

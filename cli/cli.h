@@ -1,0 +1,44 @@
+// The command line's settings, its commands, and how they report failure.
+#ifndef HLORUN_CLI_CLI_H
+#define HLORUN_CLI_CLI_H
+
+#include "hlorun/hlorun.h"
+
+enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2 };
+
+typedef struct settings {
+  const char *program;
+  char **inputs;
+  size_t input_count;
+  const char *entry, *output, *bind;  // NULL if not given
+  hlorun_engine engine;
+  int thread_count;
+  double seconds;
+  bool json, plan, flush_subnormals, help;
+} settings;
+
+typedef enum { COMMAND_RUN = 1, COMMAND_BENCH = 2, COMMAND_INSPECT = 4 } command_id;
+
+typedef struct session session;
+
+typedef struct command {
+  command_id id;
+  const char *name, *summary;
+  bool takes_inputs;
+  bool (*execute)(session *s);
+} command;
+
+// Here and throughout, a function that returns false has printed why.
+bool command_run(session *s);
+bool command_bench(session *s);
+bool command_inspect(session *s);
+
+// `words` follow the command's name, and are reordered.
+bool settings_parse(const command *c, char **words, int count, settings *out);
+void settings_print_options(const command *c);
+
+// Prints a line to standard error.
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define REFUSE(...) (complain(__VA_ARGS__), (bool)false)
+
+#endif

@@ -1,0 +1,148 @@
+#include "element.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { BOOLEAN, SIGNED, UNSIGNED, REAL, COMPLEX } element_kind;
+
+static element_kind kind_of(hlorun_dtype dtype) {
+  switch (dtype) {
+    case HLORUN_BOOL: return BOOLEAN;
+    case HLORUN_I8:
+    case HLORUN_I16:
+    case HLORUN_I32:
+    case HLORUN_I64: return SIGNED;
+    case HLORUN_U8:
+    case HLORUN_U16:
+    case HLORUN_U32:
+    case HLORUN_U64: return UNSIGNED;
+    case HLORUN_C64:
+    case HLORUN_C128: return COMPLEX;
+    default: return REAL;
+  }
+}
+
+static hlorun_dtype part_type(hlorun_dtype complex_type) {
+  return complex_type == HLORUN_C64 ? HLORUN_F32 : HLORUN_F64;
+}
+
+// Where a narrower integer lies within a uint64_t.
+static void *low_bytes(uint64_t *word, size_t size) {
+  return (char *)word + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof *word - size : 0);
+}
+
+static int64_t sign_extend(uint64_t bits, size_t size) {
+  uint64_t sign = (uint64_t)1 << (8 * size - 1);
+  return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
+}
+
+static const char *parse_boolean(const char *text, uint8_t *out) {
+  static const char *const words[] = {"false", "true", "False", "True", "0", "1"};
+  for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+    if (strncmp(text, words[i], strlen(words[i])) != 0) continue;
+    *out = i % 2;
+    return text + strlen(words[i]);
+  }
+  return NULL;
+}
+
+static const char *parse_integer(hlorun_dtype dtype, const char *text, void *out) {
+  size_t size = hlorun_dtype_size(dtype);
+  bool is_signed = kind_of(dtype) == SIGNED;
+  char *end = NULL;
+  errno = 0;
+  uint64_t bits = is_signed ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
+  bool fits = is_signed ? sign_extend(bits, size) == (int64_t)bits
+                        : text[0] != '-' && bits <= UINT64_MAX >> (64 - 8 * size);
+  memcpy(out, low_bytes(&bits, size), size);
+  return end > text && errno == 0 && fits ? end : NULL;
+}
+
+static const char *parse_real(hlorun_dtype dtype, const char *text, void *out) {
+  char *end = NULL;
+  errno = 0;
+  double value = strtod(text, &end);
+  bool is_finite_as_written = isfinite(value) || errno == ERANGE;
+  hlorun_float_store(dtype, out, value);
+  bool overflows = is_finite_as_written && !isfinite(hlorun_float_load(dtype, out));
+  return end > text && !overflows ? end : NULL;
+}
+
+// "1", "2j" or "1+2j".
+static const char *parse_complex(hlorun_dtype part, const char *text, char *out) {
+  char *imaginary = out + hlorun_dtype_size(part);
+  hlorun_float_store(part, imaginary, 0);
+  const char *end = parse_real(part, text, out);
+  if (!end || (*end != 'j' && *end != '+' && *end != '-')) return end;
+  if (*end == 'j') hlorun_float_store(part, out, 0);
+  end = parse_real(part, *end == 'j' ? text : end, imaginary);
+  return end && *end == 'j' ? end + 1 : NULL;
+}
+
+const char *element_parse(hlorun_dtype dtype, const char *text, void *out) {
+  switch (kind_of(dtype)) {
+    case BOOLEAN: return parse_boolean(text, out);
+    case REAL: return parse_real(dtype, text, out);
+    case COMPLEX: return parse_complex(part_type(dtype), text, out);
+    default: return parse_integer(dtype, text, out);
+  }
+}
+
+const char *element_description(hlorun_dtype dtype) {
+  static const char *const descriptions[] = {
+      [BOOLEAN] = "true or false",
+      [SIGNED] = "a whole number that fits the type",
+      [UNSIGNED] = "a whole number from 0 that fits the type",
+      [REAL] = "a number that fits the type",
+      [COMPLEX] = "a number such as 1.5-2j",
+  };
+  return descriptions[kind_of(dtype)];
+}
+
+static void format_real(hlorun_dtype dtype, const void *element, bool with_sign, char *out,
+                        size_t size) {
+  double value = hlorun_float_load(dtype, element), shortest = NAN;
+  int digits = 0;
+  for (uint64_t again = 0; !isnan(value) && digits < 17;) {
+    snprintf(out, size, "%.*g", ++digits, value);
+    shortest = strtod(out, NULL);
+    hlorun_float_store(dtype, &again, shortest);
+    if (hlorun_float_load(dtype, &again) == value) break;
+  }
+  // With too few digits for its whole part, %g would write 100 as 1e+02.
+  if (fabs(shortest) < 1e9 && digits < 9) digits = 9;
+  snprintf(out, size, with_sign ? "%+.*g" : "%.*g", digits, shortest);
+}
+
+static void format_complex(hlorun_dtype part, const char *element, char out[ELEMENT_TEXT_SIZE]) {
+  char real[ELEMENT_TEXT_SIZE / 2 - 1], imaginary[sizeof real];
+  format_real(part, element, false, real, sizeof real);
+  format_real(part, element + hlorun_dtype_size(part), true, imaginary, sizeof imaginary);
+  snprintf(out, ELEMENT_TEXT_SIZE, "%s%sj", real, imaginary);
+}
+
+static void format_integer(hlorun_dtype dtype, const void *element, char out[ELEMENT_TEXT_SIZE]) {
+  size_t size = hlorun_dtype_size(dtype);
+  uint64_t bits = 0;
+  memcpy(low_bytes(&bits, size), element, size);
+  if (kind_of(dtype) == SIGNED) {
+    snprintf(out, ELEMENT_TEXT_SIZE, "%" PRId64, sign_extend(bits, size));
+  } else {
+    snprintf(out, ELEMENT_TEXT_SIZE, "%" PRIu64, bits);
+  }
+}
+
+void element_format(hlorun_dtype dtype, const void *element, char out[ELEMENT_TEXT_SIZE]) {
+  switch (kind_of(dtype)) {
+    case BOOLEAN:
+      snprintf(out, ELEMENT_TEXT_SIZE, "%s", *(const uint8_t *)element ? "true" : "false");
+      break;
+    case REAL: format_real(dtype, element, false, out, ELEMENT_TEXT_SIZE); break;
+    case COMPLEX: format_complex(part_type(dtype), element, out); break;
+    default: format_integer(dtype, element, out);
+  }
+}

@@ -1,0 +1,76 @@
+// hlorun inspect
+#include <stdlib.h>
+#include <string.h>
+
+#include "print.h"
+#include "session.h"
+
+static void print_signature(const hlorun_signature *signature) {
+  printf("function %s\n", hlorun_signature_name(signature));
+  for (size_t i = 0; i < hlorun_signature_argument_count(signature); i++)
+    print_port(stdout, "  argument", i, hlorun_signature_argument(signature, i));
+  for (size_t i = 0; i < hlorun_signature_result_count(signature); i++)
+    print_port(stdout, "  result", i, hlorun_signature_result(signature, i));
+}
+
+// The entry in full, and the other functions by name. With no entry, all of them in full.
+static void print_functions(const hlorun_program *program, const hlorun_signature *entry) {
+  size_t count = hlorun_program_function_count(program);
+  if (entry) print_signature(entry);
+  if (entry && count > 1) puts("\nother functions:");
+  for (size_t i = 0; i < count; i++) {
+    const hlorun_signature *other = hlorun_program_signature(program, i);
+    if (!entry) {
+      print_signature(other);
+    } else if (other != entry) {
+      printf("  %s%s\n", hlorun_signature_name(other),
+             hlorun_signature_is_public(other) ? "" : " (private)");
+    }
+  }
+}
+
+static const char *label_of(const hlorun_usage *usage) {
+  return usage->target ? usage->target : usage->op;
+}
+
+static int most_used_first(const void *left, const void *right) {
+  const hlorun_usage *a = left, *b = right;
+  if (a->count != b->count) return a->count > b->count ? -1 : 1;
+  return strcmp(label_of(a), label_of(b));
+}
+
+static void print_usage(const hlorun_program *program, const char *title, bool custom_calls) {
+  size_t total = hlorun_program_usage_count(program), count = 0;
+  hlorun_usage *rows = new_array(total, sizeof *rows);
+  for (size_t i = 0; i < total; i++) {
+    const hlorun_usage *usage = hlorun_program_usage(program, i);
+    if ((usage->target != NULL) == custom_calls) rows[count++] = *usage;
+  }
+  qsort(rows, count, sizeof *rows, most_used_first);
+  printf("\n%s:%s\n", title, count > 0 ? "" : " none");
+  for (size_t i = 0; i < count; i++) printf("%7zu %s\n", rows[i].count, label_of(&rows[i]));
+  free(rows);
+}
+
+static void print_plan(const hlorun_function *function) {
+  printf("\nplan:\n%s\n", hlorun_function_plan(function));
+  printf("engine: %s (%s)\n", engine_name(hlorun_function_engine(function)),
+         hlorun_function_target(function));
+  printf("workspace: %zu bytes\n", hlorun_function_workspace_size(function));
+  printf("evaluator steps: %zu\n", hlorun_function_evaluator_steps(function));
+}
+
+bool command_inspect(session *s) {
+  if (!session_load(s)) return false;
+  const hlorun_signature *entry = NULL;
+  hlorun_status found =
+      hlorun_program_find_signature(s->program, s->settings.entry, &entry, &s->err);
+  if (s->settings.entry && !succeeded(s, found)) return false;
+  print_functions(s->program, entry);
+  print_usage(s->program, "ops", false);
+  print_usage(s->program, "custom calls", true);
+  if (!s->settings.plan) return true;
+  if (!session_compile(s)) return false;
+  print_plan(s->function);
+  return true;
+}

@@ -1,0 +1,89 @@
+// The hlorun command: finds the command, and turns its outcome into an exit status.
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "session.h"
+
+static const command commands[] = {
+    {COMMAND_RUN, "run", "Run a program, and print or save its results", true, command_run},
+    {COMMAND_BENCH, "bench", "Time compiling a program and calling it", true, command_bench},
+    {COMMAND_INSPECT, "inspect", "Show a program's signature, ops and custom calls", false,
+     command_inspect},
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+void complain(const char *format, ...) {
+  fflush(stdout);
+  fputs("hlorun: ", stderr);
+  va_list args;
+  va_start(args, format);
+  vfprintf(stderr, format, args);
+  va_end(args);
+  fputc('\n', stderr);
+}
+
+static void print_overview(FILE *to) {
+  fputs(
+      "usage: hlorun COMMAND PROGRAM [INPUT...] [OPTION...]\n\n"
+      "Runs StableHLO programs as native code.\n\nCommands:\n",
+      to);
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    fprintf(to, "  %-9s%s\n", commands[i].name, commands[i].summary);
+  fputs(
+      "\n`hlorun COMMAND --help` lists a command's options, and `hlorun --version` the version.\n"
+      "The exit status is 0, 1 for bad input, or 2 for bad usage.\n",
+      to);
+}
+
+static void print_command_help(const command *c) {
+  printf("usage: hlorun %s PROGRAM%s [OPTION...]\n\n%s.\n\n", c->name,
+         c->takes_inputs ? " [INPUT...]" : "", c->summary);
+  if (c->takes_inputs)
+    puts(
+        "An INPUT is a .npy file, or a literal such as 3, -1.5, true or '[[1,2],[3,4]]'.\n"
+        "NAME=INPUT gives it to the argument of that name; the rest are taken in order.\n");
+  settings_print_options(c);
+}
+
+static int execute(const command *c, char **words, int count) {
+  session s = {0};
+  if (!settings_parse(c, words, count, &s.settings)) {
+    fprintf(stderr, "Try `hlorun %s --help`.\n", c->name);
+    return EXIT_BAD_USAGE;
+  }
+  if (s.settings.help) {
+    print_command_help(c);
+    return 0;
+  }
+  bool done = c->execute(&s);
+  session_close(&s);
+  return done ? 0 : EXIT_BAD_INPUT;
+}
+
+static int dispatch(char **words, int count) {
+  if (count < 1) {
+    print_overview(stderr);
+    return EXIT_BAD_USAGE;
+  }
+  if (strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0) {
+    print_overview(stdout);
+    return 0;
+  }
+  if (strcmp(words[0], "--version") == 0) {
+    printf("hlorun %s\n", hlorun_version());
+    return 0;
+  }
+  for (int i = 0; i < COMMAND_COUNT; i++)
+    if (strcmp(words[0], commands[i].name) == 0) return execute(&commands[i], words + 1, count - 1);
+  complain("unknown command \"%s\"\nTry `hlorun --help`.", words[0]);
+  return EXIT_BAD_USAGE;
+}
+
+int main(int argc, char **argv) {
+  int status = dispatch(argv + 1, argc - 1);
+  if (status != 0 || (fflush(stdout) == 0 && !ferror(stdout))) return status;
+  complain("cannot write to standard output: %s", strerror(errno));
+  return EXIT_BAD_INPUT;
+}

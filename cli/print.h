@@ -1,0 +1,17 @@
+// Types and tensors, for people to read.
+#ifndef HLORUN_CLI_PRINT_H
+#define HLORUN_CLI_PRINT_H
+
+#include <stdio.h>
+
+#include "hlorun/hlorun.h"
+
+// A line such as `argument 0 ("x"): tensor<2xf32>`.
+void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info);
+
+// In nested brackets. A large tensor shows only the ends of each dimension.
+void print_tensor(const hlorun_buffer *buffer);
+
+const char *engine_name(hlorun_engine engine);
+
+#endif

@@ -1,0 +1,16 @@
+// hlorun run
+#include "print.h"
+#include "session.h"
+
+bool command_run(session *s) {
+  if (!session_load(s) || !session_compile(s) || !session_read_inputs(s) || !session_bind(s) ||
+      !session_call(s))
+    return false;
+  if (s->settings.output) return session_write_outputs(s);
+  const hlorun_signature *signature = hlorun_function_signature(s->function);
+  for (size_t i = 0; i < s->output_count; i++) {
+    print_port(stdout, "result", i, hlorun_signature_result(signature, i));
+    print_tensor(s->outputs[i]);
+  }
+  return true;
+}

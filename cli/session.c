@@ -1,0 +1,132 @@
+#include "session.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "hlorun/io.h"
+
+void *new_array(size_t count, size_t size) {
+  void *array = calloc(count + 1, size);
+  if (array) return array;
+  complain("out of memory");
+  exit(EXIT_BAD_INPUT);
+}
+
+bool session_load(session *s) {
+  hlorun_client_options options = {
+      .struct_size = sizeof options,
+      .engine = s->settings.engine,
+      .thread_count = s->settings.thread_count,
+  };
+  return succeeded(s, hlorun_client_create(&options, &s->client, &s->err)) &&
+         succeeded(s, hlorun_program_load_file(s->client, s->settings.program, NULL, &s->program,
+                                               &s->err));
+}
+
+bool session_compile(session *s) {
+  hlorun_compile_options options = {
+      .struct_size = sizeof options,
+      .entry = s->settings.entry,
+      .flags = (s->settings.plan ? HLORUN_KEEP_PLAN : 0) |
+               (s->settings.flush_subnormals ? HLORUN_FLUSH_SUBNORMALS : 0),
+  };
+  return succeeded(s, hlorun_program_compile(s->program, &options, &s->function, &s->err));
+}
+
+static bool find_weight(session *s, const char *item, size_t *out) {
+  const hlorun_signature *signature = hlorun_function_signature(s->function);
+  if (item[strspn(item, "0123456789")] != '\0')
+    return succeeded(s, hlorun_signature_find_argument(signature, item, out, &s->err));
+  *out = strtoull(item, NULL, 10);
+  return *out < s->input_count ||
+         REFUSE("--bind %s: there is no such argument among the %zu, counted from 0", item,
+                s->input_count);
+}
+
+static void drop_inputs(session *s, const size_t *indices, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    hlorun_buffer_free(s->inputs[indices[i]]);
+    s->inputs[indices[i]] = NULL;
+  }
+  size_t kept = 0;
+  for (size_t i = 0; i < s->input_count; i++)
+    if (s->inputs[i]) s->inputs[kept++] = s->inputs[i];
+  s->input_count = kept;
+}
+
+static bool bind_list(session *s, char *list, size_t *indices, hlorun_buffer **weights) {
+  size_t count = 0;
+  for (char *item = strtok(list, ","); item; item = strtok(NULL, ","), count++) {
+    if (!find_weight(s, item, &indices[count])) return false;
+    weights[count] = s->inputs[indices[count]];
+  }
+  hlorun_function *bound = NULL;
+  if (!succeeded(
+          s, hlorun_function_bind_buffers(s->function, indices, weights, count, &bound, &s->err)))
+    return false;
+  hlorun_function_free(s->function);
+  s->function = bound;
+  drop_inputs(s, indices, count);
+  return true;
+}
+
+bool session_bind(session *s) {
+  if (!s->settings.bind) return true;
+  size_t length = strlen(s->settings.bind);
+  char *list = memcpy(new_array(length + 1, 1), s->settings.bind, length + 1);
+  size_t *indices = new_array(length, sizeof *indices);
+  hlorun_buffer **weights = new_array(length, sizeof(hlorun_buffer *));
+  bool done = bind_list(s, list, indices, weights);
+  free(weights);
+  free(indices);
+  free(list);
+  return done;
+}
+
+bool session_call(session *s) {
+  s->output_count = hlorun_signature_result_count(hlorun_function_signature(s->function));
+  s->outputs = new_array(s->output_count, sizeof(hlorun_buffer *));
+  return succeeded(s, hlorun_function_call_buffers(s->function, s->inputs, s->input_count,
+                                                   s->outputs, s->output_count, NULL, &s->err));
+}
+
+// Makes each folder whose name ends in a slash within `path`.
+static bool make_folders(char *path) {
+  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+      return REFUSE("%s: cannot make the folder: %s", path, strerror(errno));
+    *slash = '/';
+  }
+  return true;
+}
+
+bool session_write_outputs(session *s) {
+  size_t size = strlen(s->settings.output) + sizeof "/out_18446744073709551615.npy";
+  char *path = new_array(size, 1);
+  snprintf(path, size, "%s/", s->settings.output);
+  bool done = make_folders(path);
+  for (size_t i = 0; done && i < s->output_count; i++) {
+    if (hlorun_buffer_info(s->outputs[i])->dtype == HLORUN_DTYPE_NONE) continue;  // a token
+    snprintf(path, size, "%s/out_%zu.npy", s->settings.output, i);
+    done = succeeded(s, hlorun_npy_write(s->outputs[i], path, &s->err));
+  }
+  free(path);
+  return done;
+}
+
+static void free_buffers(hlorun_buffer **buffers, size_t count) {
+  for (size_t i = 0; i < count; i++) hlorun_buffer_free(buffers[i]);
+  free(buffers);
+}
+
+void session_close(session *s) {
+  free_buffers(s->inputs, s->input_count);
+  free_buffers(s->outputs, s->output_count);
+  hlorun_function_free(s->function);
+  hlorun_program_free(s->program);
+  hlorun_client_free(s->client);
+}

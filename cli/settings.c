@@ -1,0 +1,140 @@
+// Options, from one table. getopt would take the literal -1.5 for some.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+enum { MAX_THREADS = 4096, MAX_SECONDS = 86400 };
+
+static bool set_engine(void *field, const char *value) {
+  bool is_native = strcmp(value, "native") == 0;
+  *(hlorun_engine *)field = is_native ? HLORUN_ENGINE_NATIVE : HLORUN_ENGINE_EVAL;
+  return is_native || strcmp(value, "eval") == 0 ||
+         REFUSE("--engine takes native or eval, not \"%s\"", value);
+}
+
+static bool set_threads(void *field, const char *value) {
+  char *end = NULL;
+  long count = strtol(value, &end, 10);
+  if (*end != '\0' || count < 1 || count > MAX_THREADS)
+    return REFUSE("--threads takes a number from 1 to %d, not \"%s\"", MAX_THREADS, value);
+  *(int *)field = (int)count;
+  return true;
+}
+
+static bool set_seconds(void *field, const char *value) {
+  char *end = NULL;
+  double seconds = strtod(value, &end);
+  if (*end != '\0' || !(seconds > 0 && seconds <= MAX_SECONDS))
+    return REFUSE("--time takes a number of seconds above 0 and up to %d, not \"%s\"", MAX_SECONDS,
+                  value);
+  *(double *)field = seconds;
+  return true;
+}
+
+static bool set_text(void *field, const char *value) {
+  *(const char **)field = value;
+  return true;
+}
+
+static bool set_flag(void *field, const char *value) {
+  (void)value;
+  *(bool *)field = true;
+  return true;
+}
+
+typedef struct option {
+  const char *name;
+  const char *value_name;  // NULL for a flag
+  unsigned commands;
+  size_t field;
+  bool (*set)(void *field, const char *value);
+  const char *help;
+} option;
+
+enum { CALLERS = COMMAND_RUN | COMMAND_BENCH, ALL = CALLERS | COMMAND_INSPECT };
+#define FIELD(name) offsetof(settings, name)
+
+static const option options[] = {
+    {"--output", "DIR", CALLERS, FIELD(output), set_text,
+     "write the results to DIR/out_0.npy, out_1.npy, ..."},
+    {"--entry", "NAME", ALL, FIELD(entry), set_text,
+     "the function to use (default: main, or the only public one)"},
+    {"--bind", "0,1,...", CALLERS, FIELD(bind), set_text,
+     "fix these arguments, by position or name, beforehand as weights"},
+    {"--engine", "native|eval", ALL, FIELD(engine), set_engine,
+     "machine code or the evaluator (default: native if possible)"},
+    {"--threads", "N", ALL, FIELD(thread_count), set_threads,
+     "threads that share a call (default: the usable processors)"},
+    {"--flush-subnormals", NULL, CALLERS, FIELD(flush_subnormals), set_flag,
+     "take subnormal numbers for zero, as XLA does"},
+    {"--time", "SECONDS", COMMAND_BENCH, FIELD(seconds), set_seconds,
+     "how long to time calls for (default: 1)"},
+    {"--json", NULL, COMMAND_BENCH, FIELD(json), set_flag, "print the timings as JSON"},
+    {"--plan", NULL, COMMAND_INSPECT, FIELD(plan), set_flag,
+     "compile, and show the steps and their memory"},
+    {"--help", NULL, ALL, FIELD(help), set_flag, "show this text"},
+};
+enum { OPTION_COUNT = sizeof options / sizeof options[0] };
+
+void settings_print_options(const command *c) {
+  puts("Options:");
+  for (const option *o = options; o < options + OPTION_COUNT; o++) {
+    if (!(o->commands & c->id)) continue;
+    printf("  %s %-*s%s\n", o->name, 21 - (int)strlen(o->name), o->value_name ? o->value_name : "",
+           o->help);
+  }
+  puts("\nHLORUN_ISA=avx2 in the environment caps the instruction set.");
+}
+
+static const option *find_option(const command *c, const char *word) {
+  size_t length = strcspn(word, "=");
+  for (const option *o = options; o < options + OPTION_COUNT; o++)
+    if (o->commands & c->id && strlen(o->name) == length && strncmp(word, o->name, length) == 0)
+      return o;
+  return NULL;
+}
+
+// Takes words[*at], as "--name", "--name=value" or "--name value", and leaves *at on its last word.
+static bool parse_option(const command *c, char **words, int count, int *at, settings *out) {
+  const char *word = strcmp(words[*at], "-h") == 0 ? "--help" : words[*at];
+  const option *o = find_option(c, word);
+  if (!o) return REFUSE("%s has no option %s", c->name, word);
+  const char *equals = strchr(word, '='), *value = equals ? equals + 1 : "";
+  if (!o->value_name && equals) return REFUSE("%s takes no value", o->name);
+  if (o->value_name && !equals && *at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0)
+    value = words[++*at];
+  if (o->value_name && value[0] == '\0')
+    return REFUSE("%s needs a value: %s %s", o->name, o->name, o->value_name);
+  return o->set((char *)out + o->field, value);
+}
+
+static bool is_option(const char *word) {
+  char *end = NULL;
+  strtod(word, &end);
+  return word[0] == '-' && word[1] != '\0' && end == word;
+}
+
+bool settings_parse(const command *c, char **words, int count, settings *out) {
+  *out = (settings){.seconds = 1};
+  size_t plain_count = 0;
+  bool options_ended = false;
+  for (int at = 0; at < count; at++) {
+    if (options_ended || !is_option(words[at])) {
+      words[plain_count++] = words[at];
+    } else if (strcmp(words[at], "--") == 0) {
+      options_ended = true;
+    } else if (!parse_option(c, words, count, &at, out)) {
+      return false;
+    }
+  }
+  if (out->help) return true;
+  if (plain_count == 0) return REFUSE("%s needs a program file", c->name);
+  if (plain_count > 1 && !c->takes_inputs)
+    return REFUSE("%s takes one program file, but got \"%s\" too", c->name, words[1]);
+  out->program = words[0];
+  out->inputs = words + 1;
+  out->input_count = plain_count - 1;
+  return true;
+}

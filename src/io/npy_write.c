@@ -1,0 +1,47 @@
+// Writes .npy files under a temporary name, and renames them once they are whole.
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "hlorun/io.h"
+#include "io/npy_header.h"
+#include "io/report.h"
+
+// A new file in the folder of `path`. Unlike mkstemp's, it gets the usual permissions.
+static FILE *create_beside(const char *path, char name[PATH_MAX]) {
+  const char *slash = strrchr(path, '/');
+  int folder_length = slash ? (int)(slash + 1 - path) : 0;
+  for (unsigned attempt = 0;; attempt++) {
+    if (snprintf(name, PATH_MAX, "%.*s.hlorun-%d-%u.tmp", folder_length, path, (int)getpid(),
+                 attempt) >= PATH_MAX) {
+      errno = ENAMETOOLONG;
+      return NULL;
+    }
+    FILE *file = fopen(name, "wbxe");
+    if (file || errno != EEXIST) return file;
+  }
+}
+
+static bool write_all(FILE *file, const void *data, size_t size) {
+  return size == 0 || fwrite(data, 1, size, file) == size;
+}
+
+hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path, hlorun_error *err) {
+  if (!buffer || !path)
+    return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "`buffer` or `path` is NULL");
+  const hlorun_tensor_info *info = hlorun_buffer_info(buffer);
+  char header[NPY_HEADER_CAPACITY], name[PATH_MAX];
+  size_t header_size = npy_format_header(info, header);
+  if (header_size == 0)
+    return IO_FAIL(err, HLORUN_UNSUPPORTED, path, "a .npy file cannot hold %s",
+                   hlorun_type_name(info, name, sizeof name));
+
+  FILE *file = create_beside(path, name);
+  if (!file) return io_fail_with_errno(err, path, "write");
+  bool written = write_all(file, header, header_size) &&
+                 write_all(file, hlorun_buffer_data(buffer), info->byte_size);
+  if (fclose(file) == 0 && written && rename(name, path) == 0) return HLORUN_OK;
+  hlorun_status status = io_fail_with_errno(err, path, "write");
+  unlink(name);
+  return status;
+}
