@@ -1,0 +1,38 @@
+# A thin layer over CMake. Each target first installs what it lacks.
+#
+#   make         the libraries, the hlorun command and the example, in build/
+#   make run     run an exported model from C
+#   make test    all tests
+#   make bench   compare with XLA; ONLY="policy matmul" picks workloads
+
+BUILD ?= build
+VENV ?= build/venv
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+MAKEFLAGS += --no-print-directory
+.PHONY: all configure run test bench clean
+
+all: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target hlorun_product
+
+configure:
+	@tools/setup.sh build
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+
+run: all
+	$(BUILD)/spiral examples/spiral/spiral.mlir
+
+test: configure
+	@tools/setup.sh test
+	@tools/setup.sh python $(VENV) requirements.txt
+	cmake --build $(BUILD) --parallel $(JOBS)
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
+	$(VENV)/bin/python -m pytest --build-dir=$(BUILD)
+
+bench: all
+	@tools/setup.sh python $(VENV) requirements.txt
+	$(VENV)/bin/python bench/compare.py $(BUILD)/hlorun $(ONLY)
+
+clean:
+	rm -rf $(BUILD)
