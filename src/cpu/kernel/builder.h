@@ -29,6 +29,7 @@ int kir_size(const kir_builder *k);  // instructions so far
 kir_type kir_type_of(const kir_builder *k, kir_value v);
 // True if all lanes hold one constant. Gives its bits, sign-extended for KIR_I32.
 bool kir_is_const(const kir_builder *k, kir_value v, int64_t *out_bits);
+double kir_bits_to_float(kir_element element, int64_t bits);
 
 // Sources.
 kir_value kir_param(kir_builder *k, int index);

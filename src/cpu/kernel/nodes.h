@@ -119,7 +119,6 @@ uint32_t *kir_memo(kir_builder *k, uint32_t tag, uint64_t key);
 int64_t kir_normal_bits(kir_element element, int64_t bits);
 int64_t kir_sign_bit(kir_element element);
 int64_t kir_float_to_bits(kir_element element, double value);
-double kir_bits_to_float(kir_element element, int64_t bits);
 int64_t kir_read_lane(const uint8_t *bytes, kir_element element, int lane);
 int64_t kir_constant_lane(const kir_builder *k, const kir_node *constant, int lane);
 // At most one register. A mask must have equal lanes, or the result is 0.
