@@ -78,6 +78,17 @@ const ir_type *ir_with_dtype(ir_builder *b, const ir_type *type, hlorun_dtype dt
   return type->dtype == dtype ? type : ir_tensor_type(b, dtype, type->rank, type->dims);
 }
 
+enum { MAX_TUPLE_DEPTH = 32, MAX_TUPLE_MEMBERS = 1 << 16 };
+
+// Tuples can share members, so a short program could otherwise describe a vast one.
+static bool is_modest(const ir_type *type, int depth, int *members_left) {
+  *members_left -= type->member_count;
+  CHECK(depth <= MAX_TUPLE_DEPTH && *members_left >= 0);
+  for (int i = 0; i < type->member_count; i++)
+    CHECK(is_modest(type->members[i], depth + 1, members_left));
+  return true;
+}
+
 const ir_type *ir_tuple_type(ir_builder *b, int count, const ir_type *const *members) {
   ir_type *type = ir_allocate(b, 1, sizeof *type);
   const ir_type **copy = ir_allocate(b, (size_t)count, sizeof(ir_type *));
@@ -87,7 +98,10 @@ const ir_type *ir_tuple_type(ir_builder *b, int count, const ir_type *const *mem
     copy[i] = members[i];
   }
   *type = (ir_type){.kind = IR_TUPLE_TYPE, .member_count = count, .members = copy};
-  return type;
+  if (is_modest(type, 0, &(int){MAX_TUPLE_MEMBERS})) return type;
+  ir_fail(b, HLORUN_UNSUPPORTED, "a tuple may nest %d deep and hold %d members in all",
+          MAX_TUPLE_DEPTH, MAX_TUPLE_MEMBERS);
+  return NULL;
 }
 
 const ir_type *ir_token_type(void) {

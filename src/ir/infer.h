@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#include "ir/build.h"
+#include "ir/check.h"
 
 typedef struct ir_inference {
   ir_builder *b;
@@ -61,12 +61,7 @@ bool infer_tuple(ir_inference *c);
 // Records "OP: message" as invalid input.
 void infer_report(ir_inference *c, const char *format, ...) PRINTF_LIKE(2, 3);
 
-#define CHECK(call)            \
-  do {                         \
-    if (!(call)) return false; \
-  } while (0)
 #define REQUIRE(c, condition, ...) CHECK((condition) || (infer_report(c, __VA_ARGS__), false))
-#define TYPE_NAME(type) (ir_type_to_name(type).text)
 
 static inline const ir_type *operand_type(const ir_inference *c, int index) {
   return c->op->operands[index]->type;

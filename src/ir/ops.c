@@ -152,3 +152,8 @@ const char *ir_direction_name(ir_direction direction) {
   static const char *const names[] = {"EQ", "NE", "GE", "GT", "LE", "LT"};
   return names[direction];
 }
+
+const char *ir_opcode_dialect(ir_opcode opcode) {
+  if (opcode == IR_CALL) return "func";
+  return op_table[opcode].flags & IR_OP_CHLO ? "chlo" : "stablehlo";
+}

@@ -231,7 +231,8 @@ const void *ir_field_in(ir_opcode opcode, const ir_attrs *attrs, const ir_field 
 // Makes `attrs` own its lists, by copying them to `memory`. False when memory runs out.
 bool ir_attrs_copy_lists(arena *memory, ir_opcode opcode, ir_attrs *attrs);
 
-const char *ir_opcode_name(ir_opcode opcode);  // without the dialect: "add", "top_k"
+const char *ir_opcode_name(ir_opcode opcode);     // without the dialect: "add", "top_k"
+const char *ir_opcode_dialect(ir_opcode opcode);  // "stablehlo", "chlo" or "func"
 bool ir_is_elementwise(ir_opcode opcode);
 bool ir_is_commutative(ir_opcode opcode);
 

@@ -6,5 +6,7 @@
 #include "ir/graph.h"
 
 hlorun_status ir_verify_module(const ir_module *module, hlorun_error *err);
+// Runs the constructor's checks on one op again. What that needs is allocated in `scratch`.
+hlorun_status ir_verify_op(const ir_op *op, ir_module *scratch, hlorun_error *err);
 
 #endif
