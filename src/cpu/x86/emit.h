@@ -1,0 +1,41 @@
+// Emission: machine IR with its registers chosen becomes x86-64 code.
+#ifndef HLORUN_CPU_X86_EMIT_H
+#define HLORUN_CPU_X86_EMIT_H
+
+#include "cpu/x86/machine.h"
+
+// The rare path of a patch, which is emitted after its function.
+typedef struct x86_patch {
+  const mir_insn *insn;
+  mir_places places;
+  size_t jump;
+} x86_patch;
+
+typedef struct x86_function_reference {
+  size_t reference;
+  int function;
+} x86_function_reference;
+
+typedef struct x86_emitter {
+  x86_assembler as;
+  bool has_avx512;
+  LIST(x86_function_reference) function_references;
+  LIST(size_t) patch_calls;
+  // Of the function being emitted.
+  const mir_insn *insns;
+  LIST(size_t) returns;
+  LIST(x86_patch) patches;
+} x86_emitter;
+
+mir_machine x86_machine(bool has_avx512);  // its context is an x86_emitter
+
+// These take the allocator's register numbers.
+void x86_load(x86_emitter *e, int to, x86_operand from, int size);
+void x86_store(x86_emitter *e, x86_operand to, int from, int size);
+void x86_set(x86_emitter *e, int to, int64_t value);
+
+// In patch.c: the stubs of a function, and the routine that those of all functions share.
+void x86_emit_patches(x86_emitter *e);
+void x86_emit_patch_routine(x86_emitter *e);
+
+#endif

@@ -1,0 +1,37 @@
+// What selection and emission agree on: how the machine IR stands for x86-64 instructions.
+//
+// in[1] is the r/m source, and in[0] the source before it, if there is one. in[2] is an addend, a
+// second table, a mask or the flags. An address without a base counts from the stack pointer.
+#ifndef HLORUN_CPU_X86_MACHINE_H
+#define HLORUN_CPU_X86_MACHINE_H
+
+#include "cpu/regalloc/regalloc.h"
+#include "cpu/x86/assembler.h"
+
+// General registers have their own numbers. rax is not allocated: emission uses it freely.
+enum { X86_FIRST_VECTOR = 16, X86_FIRST_MASK = 48 };
+
+// Opcodes that are not one instruction.
+enum {
+  X86_COPY = X86_NO_OP,
+  // Constants.
+  X86_INTEGER = X86_OP_COUNT,  // imm
+  X86_STACK_ADDRESS,           // imm bytes into the frame
+  X86_FUNCTION_ADDRESS,        // of function number imm
+  X86_MASK_OF,                 // imm, 0 or 1, in every bit
+  X86_REPEATED,                // the 8 bytes of imm, all through a vector
+  X86_POOLED,                  // the vector at offset imm in the pool
+  // Operations.
+  X86_WIDE_RESULT,  // imm, which is MUL, DIV or IDIV, on in[0] and in[1]; gives register
+                    // `condition`
+  X86_RETURN,
+  X86_PATCH,  // if the condition holds, calls imm on the lanes of in[1] that the bits in[2] name,
+              // or on its only lane, and puts the results into in[0]; lanes have `width` bytes
+};
+
+// Translates one function. Gives false when memory runs out.
+bool x86_select(const kir_program *program, const kir_function *function, bool has_avx512,
+                x86_assembler *as, arena *scratch, mir_function *out);
+bool x86_has_op(bool has_avx512, kir_op op, kir_type result, kir_type operand);
+
+#endif
