@@ -199,7 +199,7 @@ static bool is_promotable(hlorun_dtype from, hlorun_dtype to) {
   return same_kind && dtype_bits(from) <= dtype_bits(to);
 }
 
-bool promote_operands(ir_inference *c, int first, int count, const ir_region *reducer) {
+bool widen_operands(ir_inference *c, int first, int count, const ir_region *reducer) {
   for (int i = 0; i < count; i++) {
     ir_value **operand = &c->op->operands[first + i];
     const ir_type *type = (*operand)->type;

@@ -111,6 +111,6 @@ bool dilate(ir_inference *c, int64_t size, int64_t dilation, const ir_type *type
 // `region` combines two groups of `count` scalars into one.
 bool check_reducer(ir_inference *c, const ir_region *region, int count);
 // Converts operands [first, first + count) to the types of a checked reducer, which may be wider.
-bool promote_operands(ir_inference *c, int first, int count, const ir_region *reducer);
+bool widen_operands(ir_inference *c, int first, int count, const ir_region *reducer);
 
 #endif

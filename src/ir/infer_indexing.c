@@ -132,8 +132,8 @@ bool infer_scatter(ir_inference *c) {
   CHECK(check_updates(c, operand_type(c, count), operand_type(c, count + 1)));
   for (int i = 0; i < count; i++)
     CHECK(check_same_dtype(c, operand_type(c, i), operand_type(c, count + 1 + i)));
-  CHECK(check_reducer(c, body, count) && promote_operands(c, 0, count, body) &&
-        promote_operands(c, count + 1, count, body));
+  CHECK(check_reducer(c, body, count) && widen_operands(c, 0, count, body) &&
+        widen_operands(c, count + 1, count, body));
   CHECK(begin_results(c, count));
   for (int i = 0; i < count; i++) CHECK(yield_type_at(c, i, operand_type(c, i)));
   return true;

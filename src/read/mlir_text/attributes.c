@@ -32,6 +32,7 @@ bool note_term(parser *p, attribute_list *list, const char *name) {
 
 bool parse_entries(parser *p, char close, attribute_list *list) {
   for (int i = 0; next_item(p, i, close); i++) {
+    if (accept_char(p, close)) break;  // after a trailing comma
     span name;
     CHECK(parse_word_or_string(p, "an attribute's name", &name));
     if (accept_char(p, '='))

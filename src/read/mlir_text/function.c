@@ -37,7 +37,7 @@ static bool parse_pretty(parser *p, function_text *text) {
   text->is_public = is_public(visibility);
   if (!text->is_public || span_is(visibility, "public")) seek(p, p->at + visibility.length);
   CHECK(parse_symbol(p, &text->name) && expect_char(p, '('));
-  if (span_is(peek_word(p), "tensor")) return refuse_declaration(p, text);
+  if (span_is(peek_word(p), "tensor") || peek(p) == '!') return refuse_declaration(p, text);
   for (int i = 0; next_item(p, i, ')'); i++) CHECK(parse_region_arg(p, &text->args));
   return still_ok(p) && (!accept_text(p, "->") || parse_pretty_results(p, text)) &&
          parse_keyword_dictionary(p, &(attribute_list){0}) &&

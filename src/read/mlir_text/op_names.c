@@ -28,7 +28,8 @@ static const struct {
 static const char unsupported_stablehlo[] =
     "after_all all_gather all_reduce all_to_all async_done async_start batch_norm_grad "
     "batch_norm_inference batch_norm_training cholesky collective_broadcast collective_permute "
-    "create_token cross-replica-sum dynamic_broadcast_in_dim dynamic_conv dynamic_gather "
+    "collective_reduce create_token cross-replica-sum dynamic_broadcast_in_dim dynamic_conv "
+    "dynamic_gather "
     "dynamic_iota dynamic_pad dynamic_reshape einsum fft infeed map outfeed partition_id "
     "real_dynamic_slice recv reduce_scatter replica_id rng rng_bit_generator send "
     "set_dimension_size torch_index_select triangular_solve unary_einsum uniform_dequantize "
