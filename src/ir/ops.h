@@ -6,7 +6,8 @@
 
 // Operands, results and regions are in StableHLO's order. Elementwise operands have the result's
 // shape, except that select's predicate and clamp's bounds may be scalars. bitcast_convert is not
-// marked elementwise, since widths may differ.
+// marked elementwise, since widths may differ. The ops after `tuple` never reach an engine: see
+// passes/decompose.h.
 //
 // Columns: id, name, operands, regions, flags, what the first operand may hold, infer_NAME in
 // ir/infer.h, and NAME_fields in ops.c, which also defines the short words used here.
@@ -89,7 +90,26 @@
   X(GET_DIMENSION_SIZE, "get_dimension_size", 1, 0, 0, ANY, get_dimension_size, dimension)       \
   X(GET_TUPLE_ELEMENT, "get_tuple_element", 1, 0, 0, VALUE, get_tuple_element, tuple_element)    \
   X(OPTIMIZATION_BARRIER, "optimization_barrier", MANY, 0, 0, VALUE, optimization_barrier, no)   \
-  X(TUPLE, "tuple", MANY, 0, 0, VALUE, tuple, no)
+  X(TUPLE, "tuple", MANY, 0, 0, VALUE, tuple, no)                                                \
+  X(ACOS, "acos", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                              \
+  X(ACOSH, "acosh", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                            \
+  X(ASIN, "asin", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                              \
+  X(ASINH, "asinh", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                            \
+  X(ATAN, "atan", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                              \
+  X(ATANH, "atanh", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                            \
+  X(BESSEL_I1E, "bessel_i1e", 1, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                    \
+  X(COSH, "cosh", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                              \
+  X(DIGAMMA, "digamma", 1, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                          \
+  X(ERF_INV, "erf_inv", 1, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                          \
+  X(ERFC, "erfc", 1, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                                \
+  X(IS_INF, "is_inf", 1, 0, ELEMENTWISE | CHLO, FLOAT, predicate, no)                            \
+  X(IS_NEG_INF, "is_neg_inf", 1, 0, ELEMENTWISE | CHLO, FLOAT, predicate, no)                    \
+  X(IS_POS_INF, "is_pos_inf", 1, 0, ELEMENTWISE | CHLO, FLOAT, predicate, no)                    \
+  X(LGAMMA, "lgamma", 1, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                            \
+  X(NEXT_AFTER, "next_after", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                    \
+  X(POLYGAMMA, "polygamma", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                      \
+  X(SINH, "sinh", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                              \
+  X(ZETA, "zeta", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)
 
 #define IR_AS_ENUMERATOR(id, ...) IR_##id,
 typedef enum ir_opcode { IR_OPS(IR_AS_ENUMERATOR) IR_OPCODE_COUNT } ir_opcode;

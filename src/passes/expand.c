@@ -1,5 +1,6 @@
 // Copies the entry function, inlining calls and taking tuples apart.
 #include "ir/build.h"
+#include "passes/decompose.h"
 #include "passes/passes.h"
 #include "passes/regions.h"
 
@@ -120,6 +121,14 @@ static hlorun_status copy_op(expander *x, const ir_op *op, const value_list *ope
   return x->b.status;
 }
 
+static hlorun_status decompose(expander *x, const ir_op *op, const value_list *operands) {
+  TRY(leaf_types(x, op->result_count, op->results, &(type_list){0}));
+  // The list lasts, so the result can take the place of the first operand.
+  operands->items[0] = decompose_op(&x->b, op->opcode, operands->items);
+  assign_leaves(x, 1, op->results, operands->items);
+  return x->b.status;
+}
+
 static hlorun_status expand_op(expander *x, const ir_op *op) {
   x->b.loc = op->loc;
   if (++x->op_count > MAX_EXPANDED_OPS)
@@ -144,7 +153,7 @@ static hlorun_status expand_op(expander *x, const ir_op *op) {
       return FAIL(x->b.err, HLORUN_UNSUPPORTED, op->loc.text,
                   "custom call '%s' is not supported; export a program that does not use it",
                   op->attrs.call.name);
-    default: return copy_op(x, op, &operands);
+    default: return (decompose_handles(op->opcode) ? decompose : copy_op)(x, op, &operands);
   }
 }
 

@@ -29,19 +29,17 @@ static const char unsupported_stablehlo[] =
     "after_all all_gather all_reduce all_to_all async_done async_start batch_norm_grad "
     "batch_norm_inference batch_norm_training cholesky collective_broadcast collective_permute "
     "collective_reduce create_token cross-replica-sum dynamic_broadcast_in_dim dynamic_conv "
-    "dynamic_gather "
-    "dynamic_iota dynamic_pad dynamic_reshape einsum fft infeed map outfeed partition_id "
-    "real_dynamic_slice recv reduce_scatter replica_id rng rng_bit_generator send "
+    "dynamic_gather dynamic_iota dynamic_pad dynamic_reshape einsum fft infeed map outfeed "
+    "partition_id real_dynamic_slice recv reduce_scatter replica_id rng rng_bit_generator send "
     "set_dimension_size torch_index_select triangular_solve unary_einsum uniform_dequantize "
     "uniform_quantize ";
 static const char unsupported_chlo[] =
-    "_asin_acos_kernel acos acosh asin asinh atan atanh bessel_i1e broadcast_add broadcast_and "
-    "broadcast_atan2 broadcast_compare broadcast_complex broadcast_divide broadcast_maximum "
-    "broadcast_minimum broadcast_multiply broadcast_next_after broadcast_or broadcast_polygamma "
-    "broadcast_power broadcast_remainder broadcast_select broadcast_shift_left "
-    "broadcast_shift_right_arithmetic broadcast_shift_right_logical broadcast_subtract "
-    "broadcast_xor broadcast_zeta conj constant_like cosh digamma erf_inv erfc is_inf is_neg_inf "
-    "is_pos_inf lgamma mulhi next_after polygamma ragged_dot scan sinh zeta ";
+    "_asin_acos_kernel broadcast_add broadcast_and broadcast_atan2 broadcast_compare "
+    "broadcast_complex broadcast_divide broadcast_maximum broadcast_minimum broadcast_multiply "
+    "broadcast_next_after broadcast_or broadcast_polygamma broadcast_power broadcast_remainder "
+    "broadcast_select broadcast_shift_left broadcast_shift_right_arithmetic "
+    "broadcast_shift_right_logical broadcast_subtract broadcast_xor broadcast_zeta conj "
+    "constant_like mulhi ragged_dot scan ";
 
 static bool is_listed(const char *list, span name) {
   for (const char *end; (end = strchr(list, ' ')); list = end + 1)
