@@ -80,7 +80,7 @@ static bool yield_reduced(ir_inference *c, int rank, const int64_t *dims) {
   const ir_region *body = c->op->regions[0];
   REQUIRE(c, c->op->operand_count % 2 == 0, "expected an initial value for each input");
   CHECK(check_operand_shapes(c, 0, count) && check_reducer(c, body, count));
-  CHECK(widen_operands(c, 0, count, body) && promote_operands(c, count, count, body));
+  CHECK(widen_operands(c, 0, count, body) && widen_operands(c, count, count, body));
   CHECK(begin_results(c, count));
   for (int i = 0; i < count; i++) {
     hlorun_dtype dtype = operand_type(c, i)->dtype;
@@ -129,7 +129,7 @@ bool infer_select_and_scatter(ir_inference *c) {
   ir_type windows = {
       .kind = IR_TENSOR, .dtype = operand->dtype, .rank = operand->rank, .dims = dims};
   CHECK(check_comparator(c, c->op->regions[0], 1) && check_reducer(c, scatter, 1));
-  CHECK(widen_operands(c, 1, 1, scatter) && promote_operands(c, 2, 1, scatter));
+  CHECK(widen_operands(c, 1, 1, scatter) && widen_operands(c, 2, 1, scatter));
   windows.dtype = operand_type(c, 1)->dtype;
   REQUIRE(c, ir_type_compatible(operand_type(c, 1), &windows),
           "expected a source of type %s, got %s", TYPE_NAME(&windows),
