@@ -1,0 +1,35 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build-dir", default="build", help="the folder that holds the product")
+
+
+@pytest.fixture(scope="session")
+def build_dir(request):
+    return Path(request.config.getoption("--build-dir")).resolve()
+
+
+@pytest.fixture
+def hlorun(build_dir, tmp_path):
+    """Runs the command in the test's own folder, and checks its exit status."""
+
+    def run(*words, status=0, env=None, **options):
+        done = subprocess.run(
+            [build_dir / "hlorun", *words],
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=300,
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        assert bool(done.stderr) == (status != 0), done.stderr
+        return done
+
+    return run
