@@ -1,0 +1,61 @@
+// What only C can ask of the .npy functions. tests/cli/test_npy.py checks the format with NumPy.
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "hlorun/io.h"
+#include "support/api_fixture.h"
+
+static void a_file_reads_back_even_as_allocations_fail(void **state) {
+  api_fixture *f = *state;
+  static const float data[4] = {1, -2, 3.5F, 1e30F};
+  char path[] = "/tmp/hlorun-npy-XXXXXX";
+  close(mkstemp(path));
+  hlorun_buffer *buffer = api_vector(f, data);
+  api_expect_ok(f, hlorun_npy_write(buffer, path, &f->err));
+  hlorun_buffer_free(buffer);
+
+  hlorun_status status = HLORUN_OUT_OF_MEMORY;
+  for (long attempt = 1; status != HLORUN_OK; attempt++) {
+    f->memory.failing_attempt = f->memory.attempts + attempt;
+    status = hlorun_npy_read(f->client, path, HLORUN_DTYPE_NONE, &buffer, &f->err);
+    if (status == HLORUN_OK) continue;
+    api_expect_error(f, status, HLORUN_OUT_OF_MEMORY, path);
+    assert_null(buffer);
+  }
+  unlink(path);
+  assert_int_equal(hlorun_buffer_info(buffer)->byte_size, sizeof data);
+  api_expect_vector(hlorun_buffer_data(buffer), data);
+  hlorun_buffer_free(buffer);
+}
+
+static void failures_have_their_own_status(void **state) {
+  api_fixture *f = *state;
+  static const struct {
+    const char *path;
+    hlorun_status status;
+    const char *message;
+  } cases[] = {
+      {"lost.npy", HLORUN_NOT_FOUND, "lost.npy: cannot read"},
+      {"tests", HLORUN_SYSTEM_ERROR, "tests: cannot read"},
+      {"LICENSE", HLORUN_INVALID_INPUT, "LICENSE: not a .npy file"},
+      {NULL, HLORUN_INVALID_ARGUMENT, "is NULL"},
+  };
+  hlorun_buffer *buffer = NULL;
+  for (size_t i = 0; i < COUNT_OF(cases); i++)
+    api_expect_error(f, hlorun_npy_read(f->client, cases[i].path, HLORUN_F32, &buffer, &f->err),
+                     cases[i].status, cases[i].message);
+
+  api_expect_ok(f,
+                hlorun_buffer_create(f->client, HLORUN_DTYPE_NONE, 0, NULL, NULL, &buffer, NULL));
+  api_expect_error(f, hlorun_npy_write(buffer, "token.npy", &f->err), HLORUN_UNSUPPORTED,
+                   "cannot hold !stablehlo.token");
+  hlorun_buffer_free(buffer);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      API_TEST(a_file_reads_back_even_as_allocations_fail),
+      API_TEST(failures_have_their_own_status),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
