@@ -1,6 +1,8 @@
 // Selection's walk over a function, with its sources, calls and control flow.
 #include "cpu/x86/select.h"
 
+#include <string.h>
+
 // A loop or a branch that is open.
 typedef struct construct {
   kir_value start;  // its FOR, LOOP or IF
@@ -170,18 +172,22 @@ static mir_value call(walk *w, kir_value at) {
   return end_block(w, at, insn);
 }
 
+static mir_value integer(selector *s, int size, const void *bytes) {
+  int64_t value = 0;
+  memcpy(&value, bytes, (size_t)size);
+  return x86_constant(s, X86_INTEGER, MIR_GENERAL, size, value);
+}
+
 static mir_value source(selector *s, const kir_insn *insn) {
   int size = byte_size(insn->type);
   switch (insn->op) {
     case KIR_CONST:
-      if (!is_general(insn->type))
-        return x86_repeated(s, size, element_size(insn->type), insn->imm);
-      return x86_constant(s, X86_INTEGER, MIR_GENERAL, size,
-                          size == 8 ? insn->imm : (uint32_t)insn->imm);
-    case KIR_LANES: return x86_pooled(s, s->program->pool + insn->imm, size);
-    case KIR_DATA:
-      return x86_constant(s, X86_INTEGER, MIR_GENERAL, 8,
-                          (int64_t)(uintptr_t)s->program->data[insn->imm].bytes);
+      if (is_general(insn->type)) return integer(s, size, &insn->imm);
+      return x86_repeated(s, size, element_size(insn->type), insn->imm);
+    case KIR_LANES:
+      if (is_general(insn->type)) return integer(s, size, s->program->pool + insn->imm);
+      return x86_pooled(s, s->program->pool + insn->imm, size);
+    case KIR_DATA: return integer(s, size, &s->program->data[insn->imm].bytes);
     case KIR_STACK: return x86_constant(s, X86_STACK_ADDRESS, MIR_GENERAL, 8, insn->imm);
     case KIR_FUNCTION: return x86_constant(s, X86_FUNCTION_ADDRESS, MIR_GENERAL, 8, insn->imm);
     default:
