@@ -27,7 +27,10 @@ static bool is_scalar_of(hlorun_dtype dtype, const char *text) {
 
 bool is_literal(const char *text) {
   if (text[0] == '[') return access(text, F_OK) != 0;
-  return is_scalar_of(HLORUN_BOOL, text) || is_scalar_of(HLORUN_C128, text);
+  char *end = NULL;
+  strtod(text, &end);  // takes numbers that are too large for any type, too
+  return (end > text && *end == '\0') || is_scalar_of(HLORUN_BOOL, text) ||
+         is_scalar_of(HLORUN_C128, text);
 }
 
 static bool expected(const parser *p, const char *what) {

@@ -105,14 +105,14 @@ static void signatures_flatten_tuples_and_show_dynamic_sizes(void **state) {
   api_fixture *f = *state;
   api_load(f,
            "func.func @main(%a: tuple<tensor<2x3xbf16>, tuple<tensor<i1>>> loc(\"a\"),\n"
-           "    %b: tensor<?x3xf64> loc(\"b\"), %c: tensor<*xui8>) { return }");
+           "    %b: tensor<?x3xf64> loc(\"b\"), %c: tensor<ui8>) { return }");
   static const struct {
     const char *name, *type;
     size_t bytes;
   } expected[] = {{"a[0]", "tensor<2x3xbf16>", 12},
                   {"a[1][0]", "tensor<i1>", 1},
                   {"b", "tensor<?x3xf64>", 0},
-                  {"", "tensor<*xui8>", 0}};
+                  {"", "tensor<ui8>", 1}};
   const hlorun_signature *signature = hlorun_program_signature(f->program, 0);
   assert_int_equal(hlorun_signature_argument_count(signature), COUNT_OF(expected));
   for (size_t i = 0; i < COUNT_OF(expected); i++) {

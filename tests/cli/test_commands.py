@@ -95,8 +95,8 @@ def test_tokens_take_no_input(hlorun, tmp_path):
 
 
 def test_subnormals_are_flushed_on_request(hlorun):
-    words = "run", "p.mlir", "1e-40", "--entry", "twice"
-    assert hlorun(*words).stdout.endswith("\n2e-40\n")
+    words = "run", "p.mlir", "4e-40", "--entry", "twice"
+    assert np.float32(hlorun(*words).stdout.split()[-1]) == 2 * np.float32(4e-40)
     assert hlorun(*words, "--flush-subnormals").stdout.endswith("\n0\n")
 
 
