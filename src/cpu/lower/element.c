@@ -120,10 +120,7 @@ static kir_value clamp(kir_builder *k, element_op op, const kir_value *x) {
   return apply_by_kind(k, op, raised, x[2]);
 }
 
-static int operand_count(ir_opcode opcode) {
-  if (opcode == IR_CLAMP || opcode == IR_SELECT) return 3;
-  return opcode >= IR_ADD && opcode <= IR_XOR ? 2 : 1;
-}
+static int operand_count(ir_opcode opcode) { return ir_opcode_info(opcode)->operand_count; }
 
 static kir_value apply(kir_builder *k, element_op op, const kir_value *x) {
   switch (op.opcode) {
