@@ -13,16 +13,6 @@ static bool are_small_constants(int count, ir_value *const *values) {
   return true;
 }
 
-static const void *whole_contents(rewriter *r, const ir_value *constant) {
-  const void *data = constant->op->attrs.constant.data;
-  if (!constant->op->attrs.constant.splat || constant->type->count == 1) return data;
-  size_t size = (size_t)dtype_size(constant->type->dtype);
-  char *copies = rewriter_allocate(r, constant->type->count, size);
-  for (int64_t i = 0; copies && i < constant->type->count; i++)
-    memcpy(copies + (size_t)i * size, data, size);
-  return copies;
-}
-
 static ir_value *constant_of(rewriter *r, const ir_type *type, const char *data) {
   size_t size = (size_t)dtype_size(type->dtype), bytes = (size_t)ir_type_bytes(type);
   bool splat = bytes > 0 && memcmp(data, data + size, bytes - size) == 0;
@@ -50,9 +40,11 @@ ir_value *const *fold_constants(rewriter *r, const ir_op *op) {
   eval_capture *captures = rewriter_allocate(r, captured.count, sizeof *captures);
   ir_value **results = rewriter_allocate(r, op->result_count, sizeof(ir_value *));
   if (!inputs || !outputs || !captures || !results) return NULL;
-  for (int i = 0; i < op->operand_count; i++) inputs[i] = whole_contents(r, op->operands[i]);
+  for (int i = 0; i < op->operand_count; i++)
+    inputs[i] = expand_constant(&r->scratch, op->operands[i]);
   for (int i = 0; i < captured.count; i++)
-    captures[i] = (eval_capture){captured.items[i], whole_contents(r, captured.items[i])};
+    captures[i] =
+        (eval_capture){captured.items[i], expand_constant(&r->scratch, captured.items[i])};
   arena *memory = &r->b.module->memory;
   for (int i = 0; i < op->result_count; i++)
     outputs[i] = arena_allocate(memory, (size_t)ir_type_bytes(op->results[i]->type), 1);

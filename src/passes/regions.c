@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct capture_search {
   arena *memory;
@@ -94,4 +95,14 @@ void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element) {
   } else {
     dtype_store_integer(dtype, element, integer_identity(monoid, dtype));
   }
+}
+
+const void *expand_constant(arena *memory, const ir_value *constant) {
+  const void *data = constant->op->attrs.constant.data;
+  if (!constant->op->attrs.constant.splat || constant->type->count == 1) return data;
+  size_t size = (size_t)dtype_size(constant->type->dtype);
+  char *copies = arena_allocate(memory, (size_t)constant->type->count, size);
+  for (int64_t i = 0; copies && i < constant->type->count; i++)
+    memcpy(copies + (size_t)i * size, data, size);
+  return copies;
 }

@@ -16,6 +16,9 @@ ir_opcode region_monoid(const ir_region *region);
 // Writes the element that the monoid leaves others unchanged with. The type is not complex.
 void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element);
 
+// All the elements of a constant, even of a splat. NULL if memory runs out.
+const void *expand_constant(arena *memory, const ir_value *constant);
+
 static inline bool is_control_flow(const ir_op *op) {
   return op->opcode == IR_WHILE || op->opcode == IR_CASE;
 }

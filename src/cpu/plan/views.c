@@ -1,0 +1,84 @@
+// Finds a contraction's operands as strided views of stored values, and asks for its tiles.
+#include <string.h>
+
+#include "cpu/plan/plan.h"
+
+enum { MAX_VIEW_OPS = 8 };
+
+typedef struct view {
+  const ir_value *base;
+  int64_t offset;
+  contraction_operand layout;
+} view;
+
+// Splits and joins dimensions. Only those that follow each other in memory can be joined.
+static bool reshape_strides(const ir_type *from, const int64_t *strides, const ir_type *to,
+                            int64_t *out) {
+  int next = from->rank - 1;
+  int64_t left = 1, stride = 0;  // what remains of the current run of memory
+  for (int d = to->rank - 1; d >= 0; d--) {
+    while (left % to->dims[d] != 0) {
+      if (from->dims[next] > 1 && left > 1 && strides[next] != stride * left) return false;
+      if (left == 1) stride = strides[next];
+      left *= from->dims[next--];
+    }
+    out[d] = stride;
+    stride *= to->dims[d];
+    left /= to->dims[d];
+  }
+  return true;
+}
+
+// Turns a view of the op's operand into one of its result.
+static bool pass_through(const ir_op *op, view *v) {
+  const ir_type *from = op->operands[0]->type, *to = op->results[0]->type;
+  const ir_attrs *attrs = &op->attrs;
+  int64_t old[IR_MAX_RANK], *strides = v->layout.strides;
+  memcpy(old, strides, sizeof old);
+  if (op->opcode == IR_RESHAPE) return reshape_strides(from, old, to, strides);
+  for (int d = 0; d < to->rank; d++) {
+    if (op->opcode == IR_TRANSPOSE) {
+      strides[d] = old[attrs->dimensions.items[d]];
+    } else if (op->opcode == IR_SLICE) {
+      v->offset += attrs->slice.start.items[d] * old[d];
+      if (to->dims[d] > 1) strides[d] *= attrs->slice.strides.items[d];
+    } else if (op->opcode == IR_BROADCAST_IN_DIM) {
+      int source = ir_ints_find(attrs->dimensions, d);
+      strides[d] = source >= 0 && from->dims[source] > 1 ? old[source] : 0;
+    } else if (ir_ints_contain(attrs->dimensions, d)) {
+      v->offset += (to->dims[d] - 1) * old[d];
+      strides[d] = -old[d];
+    }
+  }
+  return true;
+}
+
+static bool is_view_op(const ir_value *value) {
+  return ir_is(value, IR_RESHAPE) || ir_is(value, IR_TRANSPOSE) || ir_is(value, IR_SLICE) ||
+         ir_is(value, IR_BROADCAST_IN_DIM) || ir_is(value, IR_REVERSE);
+}
+
+static void find_view(const plan *p, const ir_value *value, int depth, view *out) {
+  if (is_view_op(value) && depth < MAX_VIEW_OPS) {
+    find_view(p, value->op->operands[0], depth + 1, out);
+    if (pass_through(value->op, out)) return;
+  }
+  *out = (view){.base = planned(p, value)->value};
+  if (is_splat(out->base)) return;
+  ir_type_strides(value->type, out->layout.strides);
+  out->layout.fixed = fixed_contents(p, out->base) != NULL;
+}
+
+void plan_tiles(plan *p, const ir_op *op) {
+  plan_contraction found = {.op = op};
+  contraction_operand operands[2];
+  for (int side = 0; side < 2; side++) {
+    view v;
+    find_view(p, op->operands[side], 0, &v);
+    found.bases[side] = v.base;
+    found.offsets[side] = v.offset;
+    operands[side] = v.layout;
+  }
+  if (contraction_plan(p->memory, p->target, p->threads, op, operands, &found.tiled))
+    p->values[op->results[0]->id].contraction = arena_copy(p->memory, &found, 1, sizeof found);
+}
