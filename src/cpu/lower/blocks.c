@@ -141,7 +141,7 @@ static void lower_while(lowering *l, const plan_step *step) {
   kir_loop(k, x.carried_count, x.carried);
   for (int i = 0; i < op->result_count; i++) enter_loop_state(l, op, i, &x);
   kir_value again = 0;
-  lower_block(l, &step->children[0], &(exits){&(exit_path){0}, &again, 1});
+  lower_block(l, &step->children[0], &(exits){&(exit_path){.first = 0}, &again, 1});
   kir_while(k, again);
   lower_block(l, &step->children[1], &x);
   kir_end_loop(k, x.carried_count, x.carried);

@@ -37,7 +37,7 @@ typedef struct lowering {
   arena *lasting;   // for what the generated code refers to
   bool packs;
   slot *slots;  // by value id
-  workspace workspace;
+  workspace_map workspace;
   int nest_serial;
 } lowering;
 

@@ -38,9 +38,9 @@ static expr *product_at(fusion *f, const ir_op *op, const affine *lhs, const aff
   return expr_binary(f->n, IR_MULTIPLY, left, right);
 }
 
-static void sum_up(fusion *f, expr *term) {
-  accumulator *total = nest_add_accumulator(f->n, number_of(f, term->dtype, 0));
-  if (total) total->next = term;
+static void sum_up(fusion *f, expr *product) {
+  accumulator *total = nest_add_accumulator(f->n, number_of(f, product->dtype, 0));
+  if (total) total->next = product;
   f->n->monoid = IR_ADD;
 }
 

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-static void remove_gap(workspace *w, int at) {
+static void remove_gap(workspace_map *w, int at) {
   workspace_gap *gaps = w->gaps.items;
   memmove(gaps + at, gaps + at + 1, (size_t)(--w->gaps.count - at) * sizeof *gaps);
 }
 
-int64_t workspace_take(workspace *w, int64_t size) {
+int64_t workspace_take(workspace_map *w, int64_t size) {
   workspace_gap *gaps = w->gaps.items;
   int best = -1, last = w->gaps.count - 1;
   for (int i = 0; i <= last; i++)
@@ -31,7 +31,7 @@ int64_t workspace_take(workspace *w, int64_t size) {
   return offset;
 }
 
-static void join_with_next(workspace *w, int at) {
+static void join_with_next(workspace_map *w, int at) {
   workspace_gap *gaps = w->gaps.items;
   if (at < 0 || at + 1 >= w->gaps.count || gaps[at].offset + gaps[at].size != gaps[at + 1].offset)
     return;
@@ -39,7 +39,7 @@ static void join_with_next(workspace *w, int at) {
   remove_gap(w, at + 1);
 }
 
-void workspace_give_back(workspace *w, int64_t offset, int64_t size) {
+void workspace_give_back(workspace_map *w, int64_t offset, int64_t size) {
   if (!LIST_PUSH(w->memory, &w->gaps, (workspace_gap){0})) return;
   workspace_gap *gaps = w->gaps.items;
   int at = w->gaps.count - 1;

@@ -8,14 +8,14 @@ typedef struct workspace_gap {
   int64_t offset, size;
 } workspace_gap;
 
-typedef struct workspace {
+typedef struct workspace_map {
   arena *memory;
   LIST(workspace_gap) gaps;  // by offset, never adjacent
   int64_t size;
-} workspace;
+} workspace_map;
 
 // Sizes are positive multiples of 64.
-int64_t workspace_take(workspace *w, int64_t size);
-void workspace_give_back(workspace *w, int64_t offset, int64_t size);
+int64_t workspace_take(workspace_map *w, int64_t size);
+void workspace_give_back(workspace_map *w, int64_t offset, int64_t size);
 
 #endif
