@@ -116,9 +116,7 @@ def erf_problem(numerator_terms: int, rest_terms: int, limit: float) -> Problem:
         terms = [x * x * p for p in powers(x, numerator_terms)] + powers(x, rest_terms)
         return x + mp.fdot(c, terms)
 
-    return Problem(
-        mp.zero, mp.mpf(limit), basis, lambda x: x * mp.erfc(x) / mp.erf(x), denominator
-    )
+    return Problem(mp.zero, mp.mpf(limit), basis, lambda x: x * mp.erfc(x) / mp.erf(x), denominator)
 
 
 def polynomial_problem(

@@ -18,8 +18,9 @@ typedef struct float_format {
   kir_external sin, cos;
 } float_format;
 
-#define LIBM(function) \
-  { #function, (void (*)(void))(function) }
+// glibc's double versions are up to 8 ULP off at the hardest huge arguments.
+static double extended_sin(double x) { return (double)sinl(x); }
+static double extended_cos(double x) { return (double)cosl(x); }
 
 static const float_format SINGLE = {
     .constants = &MATH_F32,
@@ -30,8 +31,8 @@ static const float_format SINGLE = {
     .largest = FLT_MAX,
     .sqrt_half_bits = 0x3f3504f3,
     .reduction_limit = 0x1p17,
-    .sin = LIBM(sinf),
-    .cos = LIBM(cosf),
+    .sin = {"sinf", (void (*)(void))sinf},
+    .cos = {"cosf", (void (*)(void))cosf},
 };
 
 static const float_format DOUBLE = {
@@ -43,14 +44,14 @@ static const float_format DOUBLE = {
     .largest = DBL_MAX,
     .sqrt_half_bits = 0x3fe6a09e667f3bcd,
     .reduction_limit = 0x1p40,
-    .sin = LIBM(sin),
-    .cos = LIBM(cos),
+    .sin = {"sinl", (void (*)(void))extended_sin},
+    .cos = {"cosl", (void (*)(void))extended_cos},
 };
 
 // From here on, tanh(x / 2) and logistic(x) round to 1, and expm1(-x) to -1, in both formats.
 static const double SATURATION = 40;
 
-enum { SMALLEST_VECTOR_BYTES = 16, LONGEST_HORNER = 8, MAX_TERMS = 32 };
+enum { LONGEST_HORNER = 8, MAX_TERMS = 32 };
 
 typedef struct math {
   kir_builder *k;
@@ -303,14 +304,13 @@ static math math_for(kir_builder *k, kir_value x) {
   return (math){k, type, format, format->constants};
 }
 
-// A scalar is worked on as a vector, where integer ops and selects leave it in its register.
+// A scalar is worked on in a vector, where integer ops and selects leave it in its register. A
+// splat would not do: the builder makes scalars of those again.
 static kir_value emit(kir_builder *k, kir_value (*function)(const math *, kir_value), kir_value x) {
   kir_type type = kir_type_of(k, x);
-  if (type.lanes == 1)
-    x = kir_splat(k, x, SMALLEST_VECTOR_BYTES / kir_element_size((kir_element)type.element));
+  if (type.lanes == 1) x = kir_concat(k, x, kir_float(k, type, 0));
   math m = math_for(k, x);
-  kir_value y = function(&m, x);
-  return type.lanes == 1 ? kir_extract(k, y, 0, 1) : y;
+  return kir_extract(k, function(&m, x), 0, type.lanes);
 }
 
 static kir_value patch_huge(const math *m, kir_value x, kir_value y, kir_external exact) {
