@@ -5,6 +5,7 @@ enum {
   NARROW_DIGIT_BITS = 8,
   FEWEST_FOR_WIDE_DIGITS = 4096,
   HALF_BITS = 32,
+  BATCH = 8,
 };
 
 // A block of keys, and how many others have been found to go before each.
@@ -69,6 +70,10 @@ typedef struct radix {
   int digit_bits;
 } radix;
 
+typedef struct digit_pass {
+  kir_value from, to, shift, counters;
+} digit_pass;
+
 enum { FROM, TO };
 
 static kir_value make_record(const radix *s, kir_value position, kir_value half) {
@@ -95,26 +100,47 @@ static kir_value counters_of(const radix *s, kir_value chunk) {
   return kir_address_value(s->r->e.k, (kir_address){s->r->counters, chunk, 4 << s->digit_bits, 0});
 }
 
-// Adds one to the counter of the record's digit, and gives what it held.
-static kir_value advance(const radix *s, kir_value counters, kir_value record, kir_value shift) {
+// Adds one to the digit counters of `count` records from `index` on. With `to`, also moves each
+// record to where its counter stood. Stores come last, as some processors hold back every load
+// until the addresses of all earlier stores are known.
+static void advance(const radix *s, const digit_pass *pass, kir_value index, int count) {
   kir_builder *k = s->r->e.k;
-  kir_value digit =
-      kir_binary_imm(k, KIR_AND, kir_binary(k, KIR_SHR, record, shift), (1 << s->digit_bits) - 1);
-  kir_value held = array_get(k, counters, KIR_I32, digit);
-  array_store(k, counters, digit, kir_binary_imm(k, KIR_ADD, held, 1));
-  return held;
+  kir_value indices[BATCH], digits[BATCH], places[BATCH];
+  for (int i = 0; i < count; i++) {
+    indices[i] = kir_binary_imm(k, KIR_ADD, index, i);
+    kir_value top =
+        kir_binary(k, KIR_SHR, array_get(k, pass->from, KIR_I64, indices[i]), pass->shift);
+    digits[i] = kir_binary_imm(k, KIR_AND, top, (1 << s->digit_bits) - 1);
+  }
+  for (int i = 0; i < count; i++) {
+    places[i] = array_get(k, pass->counters, KIR_I32, digits[i]);
+    array_store(k, pass->counters, digits[i], kir_binary_imm(k, KIR_ADD, places[i], 1));
+  }
+  for (int i = 0; i < count && pass->to; i++) {
+    kir_value record = array_get(k, pass->from, KIR_I64, indices[i]);
+    array_store(k, pass->to, resize_unsigned(k, KIR_I64, places[i]), record);
+  }
 }
 
-static void count_digits(const radix *s, kir_value records, kir_value shift) {
+static void clear_counters(const radix *s, kir_value counters) {
   kir_builder *k = s->r->e.k;
-  row_chunk chunk = row_for_chunks(s->r, s->chunks, s->count);
-  kir_value counters = counters_of(s, chunk.loop.index);
   int lanes = kir_register_lanes(k, KIR_I32);
   kir_value digit = kir_for(k, kir_index(k, 0), kir_index(k, 1 << s->digit_bits), lanes, 0, NULL);
   array_store(k, counters, digit, kir_bits(k, kir_vector(KIR_I32, lanes), 0));
   kir_end_loop(k, 0, NULL);
-  kir_value i = kir_for(k, chunk.begin, chunk.end, 1, 0, NULL);
-  advance(s, counters, array_get(k, records, KIR_I64, i), shift);
+}
+
+// Counts the digits of all records, or with `to`, distributes them.
+static void sweep(const radix *s, kir_value from, kir_value to, kir_value shift) {
+  kir_builder *k = s->r->e.k;
+  row_chunk chunk = row_for_chunks(s->r, s->chunks, s->count);
+  digit_pass pass = {from, to, shift, counters_of(s, chunk.loop.index)};
+  if (!to) clear_counters(s, pass.counters);
+  kir_value odd = kir_binary_imm(k, KIR_UREM, kir_sub(k, chunk.end, chunk.begin), BATCH);
+  kir_value batches_end = kir_sub(k, chunk.end, odd);
+  advance(s, &pass, kir_for(k, chunk.begin, batches_end, BATCH, 0, NULL), BATCH);
+  kir_end_loop(k, 0, NULL);
+  advance(s, &pass, kir_for(k, batches_end, chunk.end, 1, 0, NULL), 1);
   kir_end_loop(k, 0, NULL);
   row_end_for(s->r, chunk.loop);
 }
@@ -137,22 +163,11 @@ static kir_value accumulate_counts(const radix *s) {
   return kir_compare(k, KIR_NE, state[COMMONEST], state[TOTAL]);
 }
 
-static void distribute(const radix *s, const kir_value records[2], kir_value shift) {
-  kir_builder *k = s->r->e.k;
-  row_chunk chunk = row_for_chunks(s->r, s->chunks, s->count);
-  kir_value i = kir_for(k, chunk.begin, chunk.end, 1, 0, NULL);
-  kir_value record = array_get(k, records[FROM], KIR_I64, i);
-  kir_value place = advance(s, counters_of(s, chunk.loop.index), record, shift);
-  array_store(k, records[TO], resize_unsigned(k, KIR_I64, place), record);
-  kir_end_loop(k, 0, NULL);
-  row_end_for(s->r, chunk.loop);
-}
-
 static void sort_by_digit(const radix *s, kir_value records[2], kir_value shift) {
   kir_builder *k = s->r->e.k;
-  count_digits(s, records[FROM], shift);
+  sweep(s, records[FROM], 0, shift);
   kir_if(k, accumulate_counts(s));
-  distribute(s, records, shift);
+  sweep(s, records[FROM], records[TO], shift);
   kir_else(k, 2, (kir_value[]){records[TO], records[FROM]});
   kir_end_if(k, 2, records);
 }

@@ -85,18 +85,28 @@ static kir_value evaluate(elements *from, const ir_value *value) {
   return element_apply(k, element_op_of(op), operands);
 }
 
-static kir_value ascending_key(kir_builder *k, const sort_key *key, kir_value x) {
-  uint64_t sign = UINT64_C(1) << (key_bits(key) - 1);
+// Negative floats descend as their bits ascend.
+static kir_value total_order_key(kir_builder *k, kir_value bits, int width) {
+  kir_value negative = kir_binary_imm(k, KIR_SAR, bits, width - 1);
+  kir_value flips = kir_binary_imm(k, KIR_AND, negative, INT64_MAX >> (64 - width));
+  return kir_binary(k, KIR_XOR, bits, flips);
+}
+
+static kir_value ascending_key(elements *from, const sort_key *key) {
+  kir_builder *k = from->r->e.k;
+  int width = key_bits(key);
+  if (key_is_half(key)) {
+    int operand = key->expression ? key->expression->index / 2 : 0;
+    return total_order_key(k, load_operand(from, operand, HLORUN_I16), width);
+  }
+  kir_value x =
+      key->expression ? evaluate(from, key->expression) : load_operand(from, 0, key->dtype);
   switch (dtype_kind_of(key->dtype)) {
     case DTYPE_BOOL: return element_convert(k, key->dtype, HLORUN_I32, x);
-    case DTYPE_UNSIGNED: return kir_binary_imm(k, KIR_ADD, x, (int64_t)(0 - sign));
-    case DTYPE_FLOAT: {
+    case DTYPE_UNSIGNED: return kir_binary_imm(k, KIR_ADD, x, INT64_MIN >> (64 - width));
+    case DTYPE_FLOAT:
       if (key->zeros_tie) x = kir_add(k, x, kir_float(k, kir_type_of(k, x), 0));
-      // Negative floats descend as their bits ascend.
-      kir_value bits = kir_convert(k, KIR_BITCAST, key_element(key), x);
-      kir_value negative = kir_binary_imm(k, KIR_SAR, bits, key_bits(key) - 1);
-      return kir_binary(k, KIR_XOR, bits, kir_binary_imm(k, KIR_SHR, negative, 1));
-    }
+      return total_order_key(k, kir_convert(k, KIR_BITCAST, key_element(key), x), width);
     default: return x;
   }
 }
@@ -104,9 +114,7 @@ static kir_value ascending_key(kir_builder *k, const sort_key *key, kir_value x)
 kir_value key_load(const row *r, const sort_key *key, const kir_value *operands, kir_value position,
                    int lanes) {
   elements from = {.r = r, .operands = operands, .position = position, .lanes = lanes};
-  kir_value x =
-      key->expression ? evaluate(&from, key->expression) : load_operand(&from, 0, key->dtype);
-  kir_value ascending = ascending_key(r->e.k, key, x);
+  kir_value ascending = ascending_key(&from, key);
   return key->descending ? kir_not(r->e.k, ascending) : ascending;
 }
 

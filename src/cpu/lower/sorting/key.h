@@ -16,10 +16,16 @@ typedef struct sort_key {
 // constants.
 bool key_of_comparator(const ir_op *sort, sort_key *out);
 
+// A 16-bit float that is compared as it is need not be widened, which would also alter some NaNs.
+static inline bool key_is_half(const sort_key *key) {
+  bool is_element = !key->expression || !key->expression->op;
+  return dtype_is_float(key->dtype) && dtype_size(key->dtype) == 2 && is_element && !key->zeros_tie;
+}
+
 // Keys lie between -2^(bits - 1) and 2^(bits - 1).
 static inline int key_bits(const sort_key *key) {
   int bits = 8 * dtype_size(key->dtype);
-  return dtype_is_float(key->dtype) && bits < 32 ? 32 : bits;
+  return dtype_is_float(key->dtype) && bits < 32 && !key_is_half(key) ? 32 : bits;
 }
 
 static inline kir_element key_element(const sort_key *key) {
