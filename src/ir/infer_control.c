@@ -21,8 +21,9 @@ bool infer_call(ir_inference *c) {
   const ir_function *callee = op->attrs.call.callee;
   REQUIRE(c, callee && (op->opcode == IR_CALL || op->attrs.call.name), "it names no function");
   const ir_region *body = callee->body;
-  REQUIRE(c, op->operand_count == body->arg_count, "expected %d operands for @%s, got %d",
-          body->arg_count, callee->name, op->operand_count);
+  REQUIRE(c, op->operand_count == body->arg_count,
+          "expected an operand count of %d for @%s, got %d", body->arg_count, callee->name,
+          op->operand_count);
   return check_types_of(c, "argument", callee->name, body->arg_count, op->operands, body->args) &&
          yield_types_of(c, body->result_count, body->results);
 }

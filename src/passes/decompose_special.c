@@ -66,6 +66,7 @@ term decompose_lgamma(formula f, const term *operands) {
   // With its roots as factors, it is accurate near them too.
   term moderate =
       mul(f, mul(f, plus(f, r.z, -1), plus(f, r.z, -2)), evaluate(f, &c->lgamma, r.log_z));
+  moderate = plus(f, moderate, 0);  // turns the -0 at a root into +0
   term inverse = reciprocal(f, r.z);
   term tail = mul(f, inverse, evaluate(f, &c->lgamma_tail, mul(f, inverse, inverse)));
   term stirling = add(f, mul(f, plus(f, r.z, -0.5), plus(f, r.log_z, -1)),

@@ -88,7 +88,7 @@ static bool parse_nested(parser *p, const ir_type *type, int dimension, char **n
   for (; next_item(p, count, ']'); count++)
     CHECK(parse_nested(p, type, dimension + 1, count < type->dims[dimension] ? next : NULL));
   if (count == type->dims[dimension]) return still_ok(p);
-  return INVALID(p, start, "expected %" PRId64 " items for dimension %d of %s, found %d",
+  return INVALID(p, start, "expected a list of %" PRId64 " for dimension %d of %s, found %d",
                  type->dims[dimension], dimension, TYPE_NAME(type), count);
 }
 

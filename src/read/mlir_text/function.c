@@ -39,9 +39,10 @@ static bool parse_pretty(parser *p, function_text *text) {
   CHECK(parse_symbol(p, &text->name) && expect_char(p, '('));
   if (span_is(peek_word(p), "tensor") || peek(p) == '!') return refuse_declaration(p, text);
   for (int i = 0; next_item(p, i, ')'); i++) CHECK(parse_region_arg(p, &text->args));
-  return still_ok(p) && (!accept_text(p, "->") || parse_pretty_results(p, text)) &&
-         parse_keyword_dictionary(p, &(attribute_list){0}) &&
-         parse_region(p, &text->args, &text->body);
+  CHECK(still_ok(p) && (!accept_text(p, "->") || parse_pretty_results(p, text)) &&
+        parse_keyword_dictionary(p, &(attribute_list){0}));
+  if (peek(p) == '}' || span_is(peek_word(p), "func.func")) return refuse_declaration(p, text);
+  return parse_region(p, &text->args, &text->body);
 }
 
 // The positions of the dictionaries in the array `name`, if there is one.
@@ -102,8 +103,9 @@ bool parse_generic_tail(parser *p, attribute_list *attributes) {
 static bool check_results(parser *p, const function_text *text) {
   const ir_region *body = text->body;
   if (body->result_count != text->result_types.count)
-    return ir_fail(&p->b, HLORUN_INVALID_INPUT, "@%.*s declares %d results, but returns %d",
-                   SPAN_ARGS(text->name), text->result_types.count, body->result_count);
+    return ir_fail(&p->b, HLORUN_INVALID_INPUT,
+                   "@%.*s declares a result count of %d, but returns %d", SPAN_ARGS(text->name),
+                   text->result_types.count, body->result_count);
   for (int i = 0; i < body->result_count; i++)
     if (!ir_type_compatible(body->results[i]->type, text->result_types.items[i]))
       return ir_fail(&p->b, HLORUN_INVALID_INPUT, "@%.*s declares result %d as %s, but returns %s",

@@ -299,7 +299,7 @@ static bool parse_pretty(parser *p, op_text *op) {
 
 static bool check_operand_types(parser *p, const op_text *op) {
   if (op->operand_types.count != op->operands.count)
-    return INVALID(p, op->name.start, "expected a type for each of %d operands, found %d",
+    return INVALID(p, op->name.start, "expected as many types as operands, %d, found %d",
                    op->operands.count, op->operand_types.count);
   for (int i = 0; i < op->operands.count; i++) {
     const ir_type *actual = op->operands.items[i]->type;

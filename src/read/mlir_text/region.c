@@ -73,8 +73,9 @@ static bool check_result_count(parser *p, const result_list *groups, const op_te
   int64_t named = 0;
   for (int i = 0; i < groups->count; i++) named += groups->items[i].count;
   if (named == 0 || named == op->result_types.count) return true;
-  return INVALID(p, groups->items[0].name.start, "expected names for %d results, found %lld",
-                 op->result_types.count, (long long)named);
+  return INVALID(p, groups->items[0].name.start,
+                 "expected as many names as results, %d, found %lld", op->result_types.count,
+                 (long long)named);
 }
 
 static bool add_op(parser *p, const result_list *groups, op_text *op) {
