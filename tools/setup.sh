@@ -1,8 +1,8 @@
 #!/bin/sh
 # Installs what a step needs and this machine lacks.
 #
-#   setup.sh build | test | lint         system packages
-#   setup.sh python VENV REQUIREMENTS    a virtual environment
+#   setup.sh build | test | lint | emulator    system packages
+#   setup.sh python VENV REQUIREMENTS          a virtual environment
 set -eu
 
 missing=
@@ -57,9 +57,16 @@ case ${1:-} in
     need_command clang-tidy-14 clang-tidy-14
     install_missing
     ;;
+  emulator)
+    for package in bochs bochs-term bochsbios vgabios isolinux syslinux-common xorriso cpio \
+      busybox-static; do
+      dpkg -s $package >/dev/null 2>&1 || missing="$missing $package"
+    done
+    install_missing
+    ;;
   python) install_python "$2" "$3" ;;
   *)
-    echo "usage: $0 build | test | lint | python VENV REQUIREMENTS" >&2
+    echo "usage: $0 build | test | lint | emulator | python VENV REQUIREMENTS" >&2
     exit 2
     ;;
 esac
