@@ -72,7 +72,21 @@ static ir_value *lexicographic(ir_builder *b, ir_value *const *args) {
   return ir_select(b, tie, greater(b, args + 2), less(b, args));
 }
 
-// These three are no orders.
+static ir_value *three_keys(ir_builder *b, ir_value *const *args) {
+  ir_value *tie = compare_totally(b, IR_EQ, args[3], args[2]);
+  ir_value *rest =
+      ir_binary(b, IR_OR, ir_binary(b, IR_AND, less(b, args + 4), tie), greater(b, args + 2));
+  ir_value *x = canonical(b, args[0]), *y = canonical(b, args[1]);
+  rest = ir_binary(b, IR_AND, compare_totally(b, IR_EQ, x, y), rest);
+  return ir_binary(b, IR_OR, compare_totally(b, IR_LT, x, y), rest);
+}
+
+// These four are no orders.
+static ir_value *tie_of_another_key(ir_builder *b, ir_value *const *args) {
+  ir_value *rest = ir_binary(b, IR_AND, ir_compare(b, IR_EQ, args[2], args[3]), greater(b, args));
+  return ir_binary(b, IR_OR, less(b, args), rest);
+}
+
 static ir_value *unequal_constants(ir_builder *b, ir_value *const *args) {
   return ir_compare(b, IR_LT, ir_binary(b, IR_XOR, args[0], ir_filled(b, args[0]->type, 5)),
                     ir_binary(b, IR_XOR, args[1], ir_filled(b, args[0]->type, 9)));
@@ -300,51 +314,46 @@ static void test_sort_shapes_and_comparators(void **state) {
   static const struct {
     const char *name;
     comparator *compare;
-    bool by_key;
+    int keys;
     hlorun_dtype dtypes[MAX_TENSORS];
     int64_t dims[3];  // sorted along the middle one
   } CASES[] = {
-      {"the longest ranked row", as_jax, true, {HLORUN_F32, HLORUN_I32}, {3, 256, 1}},
-      {"many short rows", as_jax, true, {HLORUN_BF16, HLORUN_I32}, {200, 16, 1}},
-      {"strided rows", sides_swapped, true, {HLORUN_F64, HLORUN_U8}, {5, 21, 7}},
-      {"zeros that tie", ieee_less, true, {HLORUN_F32, HLORUN_I64}, {1, 500, 2}},
-      {"a key of two operands", by_sum, true, {HLORUN_I8, HLORUN_I8, HLORUN_F16}, {2, 90, 1}},
-      {"a row in three chunks", as_jax, true, {HLORUN_F32, HLORUN_I32}, {1, 25001, 1}},
-      {"long rows of wide keys", greater, true, {HLORUN_I64, HLORUN_I16}, {2, 16387, 1}},
-      {"merged strided rows",
-       lexicographic,
-       false,
-       {HLORUN_F32, HLORUN_U16, HLORUN_I32},
-       {4, 33, 9}},
-      {"two whole pieces",
-       lexicographic,
-       false,
-       {HLORUN_I32, HLORUN_BOOL, HLORUN_I32},
-       {1, 4096, 1}},
-      {"a piece and one more", not_at_least, false, {HLORUN_F64, HLORUN_I32}, {2, 2049, 1}},
-      {"many pieces", not_at_least, false, {HLORUN_I16, HLORUN_I32}, {1, 11003, 1}},
+      {"the longest ranked row", as_jax, 1, {HLORUN_F32, HLORUN_I32}, {3, 192, 1}},
+      {"many short rows", as_jax, 1, {HLORUN_BF16, HLORUN_I32}, {200, 16, 1}},
+      {"strided rows", sides_swapped, 1, {HLORUN_F64, HLORUN_U8}, {5, 21, 7}},
+      {"zeros that tie", ieee_less, 1, {HLORUN_F32, HLORUN_I64}, {1, 500, 2}},
+      {"a key of two operands", by_sum, 1, {HLORUN_I8, HLORUN_I8, HLORUN_F16}, {2, 90, 1}},
+      {"a row in three chunks", as_jax, 1, {HLORUN_F32, HLORUN_I32}, {1, 25001, 1}},
+      {"long rows of wide keys", greater, 1, {HLORUN_I64, HLORUN_I16}, {2, 16387, 1}},
+      {"ranking by three keys", three_keys, 3, {HLORUN_F64, HLORUN_BOOL, HLORUN_BF16}, {3, 50, 2}},
+      {"radix by three keys", three_keys, 3, {HLORUN_F32, HLORUN_U8, HLORUN_I64}, {1, 17000, 1}},
+      {"merged strided rows", lexicographic, 0, {HLORUN_F32, HLORUN_U16, HLORUN_I32}, {4, 33, 9}},
+      {"two whole pieces", lexicographic, 0, {HLORUN_I32, HLORUN_BOOL, HLORUN_I32}, {1, 4096, 1}},
+      {"a piece and one more", not_at_least, 0, {HLORUN_F64, HLORUN_I32}, {2, 2049, 1}},
+      {"many pieces", not_at_least, 0, {HLORUN_I16, HLORUN_I32}, {1, 11003, 1}},
   };
   for (size_t i = 0; i < COUNT_OF(CASES); i++)
     for (filling how = ANY_BITS; how <= ASCENDING; how++) {
       fixture f;
       fixture_begin(&f, CASES[i].dtypes, 3, CASES[i].dims);
       add_sort(&f, 1, CASES[i].compare);
-      sort_key key;
-      assert_int_equal(key_of_comparator(f.op, &key), CASES[i].by_key);
+      sort_key keys[MAX_SORT_KEYS];
+      assert_int_equal(keys_of_comparator(f.op, keys), CASES[i].keys);
       check_against_evaluator(&f, *state, how, CASES[i].name);
     }
 }
 
 static void test_inconsistent_comparators_still_permute(void **state) {
   enum { LENGTH = 9001 };
-  static comparator *const COMPARATORS[] = {unequal_constants, by_product, always};
+  static comparator *const COMPARATORS[] = {tie_of_another_key, unequal_constants, by_product,
+                                            always};
   const machine *m = *state;
   for (size_t c = 0; c < COUNT_OF(COMPARATORS) && m->target_count; c++) {
     fixture f;
     fixture_begin(&f, (hlorun_dtype[MAX_TENSORS]){HLORUN_I32, HLORUN_I32}, 1, (int64_t[]){LENGTH});
     add_sort(&f, 0, COMPARATORS[c]);
-    sort_key key;
-    assert_false(key_of_comparator(f.op, &key));
+    sort_key keys[MAX_SORT_KEYS];
+    assert_int_equal(keys_of_comparator(f.op, keys), 0);
     fill_operands(&f, ASCENDING);
     run(&f, &m->targets[0], NULL, f.expected);
     bool seen[LENGTH] = {false};

@@ -39,23 +39,50 @@ static void move_operands(const sorter *s, const kir_value *results, kir_value f
   }
 }
 
+// Sorts stably by one more key, which so outranks those that gave `order`.
+static kir_value reorder_by_key(const sorter *s, const sort_key *key, kir_value order) {
+  const row *r = &s->r;
+  kir_builder *k = r->e.k;
+  row_loop place = row_for(r, r->shape.length, 5);
+  kir_value position = key_order_get(k, order, place.index);
+  array_store(k, r->keys, place.index, key_load(r, key, s->operands, position, 1));
+  array_store(k, r->positions, place.index, resize_unsigned(k, KIR_I32, position));
+  row_end_for(r, place);
+
+  order = order_by_key(r, key, kir_index(k, r->shape.length));
+  place = row_for(r, r->shape.length, 2);
+  position = array_get(k, r->positions, KIR_I32, key_order_get(k, order, place.index));
+  array_store(k, order, place.index, resize_unsigned(k, KIR_I64, position));
+  row_end_for(r, place);
+  return order;
+}
+
+static kir_value order_by_keys(const sorter *s, const sort_key *keys, int count) {
+  const sort_key *last = &keys[count - 1];
+  key_store_row(&s->r, last, s->operands);
+  kir_value order = order_by_key(&s->r, last, kir_index(s->r.e.k, s->r.shape.length));
+  for (int i = count - 2; i >= 0; i--) order = reorder_by_key(s, &keys[i], order);
+  return order;
+}
+
 void sort_emit(const emitter *e, const ir_op *op, sort_comparator less, const kir_value *operands,
                const kir_value *results, kir_value scratch) {
   kir_builder *k = e->k;
   kir_value *args = ARENA_ARRAY(e->memory, kir_value, 2 * op->operand_count);
   if (!args) return;
   row_shape shape = shape_of(op);
-  sort_key key;
-  bool by_key = shape.length <= INT32_MAX && key_of_comparator(op, &key);
-  double cycles = by_key ? BY_KEY_CYCLES : MERGE_STEP_CYCLES * log2((double)shape.length + 1);
+  sort_key keys[MAX_SORT_KEYS];
+  int key_count = shape.length <= INT32_MAX ? keys_of_comparator(op, keys) : 0;
+  double cycles =
+      key_count ? BY_KEY_CYCLES * key_count : MERGE_STEP_CYCLES * log2((double)shape.length + 1);
   sorter s = {op, operands, less, args, row_begin(e, shape, scratch, cycles)};
 
-  if (by_key) key_store_row(&s.r, &key, operands);
-  kir_value order = by_key ? order_by_key(&s.r, &key, kir_index(k, shape.length))
-                           : order_by_merging(&s.r, (position_comparator){compare_positions, &s});
+  kir_value order = key_count
+                        ? order_by_keys(&s, keys, key_count)
+                        : order_by_merging(&s.r, (position_comparator){compare_positions, &s});
   row_loop place = row_for(&s.r, shape.length, 2.0 * op->operand_count);
   kir_value source =
-      by_key ? key_order_get(k, order, place.index) : array_get(k, order, KIR_I64, place.index);
+      key_count ? key_order_get(k, order, place.index) : array_get(k, order, KIR_I64, place.index);
   move_operands(&s, results, source, place.index);
   row_end_for(&s.r, place);
   row_end(&s.r);

@@ -1,7 +1,7 @@
 #include "cpu/lower/sorting/by_key.h"
 
 enum {
-  MOST_RANKED = 256,  // up to here, comparing all pairs in vectors beats radix sorting
+  MOST_RANKED = 192,  // up to here, comparing all pairs in vectors beats radix sorting
   NARROW_DIGIT_BITS = 8,
   FEWEST_FOR_WIDE_DIGITS = 4096,
   HALF_BITS = 32,

@@ -4,7 +4,7 @@
 
 #include "cpu/lower/sorting/key.h"
 
-enum { BY_KEY_CYCLES = 20 };  // for each key, roughly
+enum { BY_KEY_CYCLES = 25 };  // for each key, roughly
 
 // Gives the order of the first `count` of the row's keys, which stay as they are. The count is at
 // least 1 and at most the row's length, which fits 32 bits.

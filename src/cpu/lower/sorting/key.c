@@ -42,12 +42,12 @@ static bool mirrors(matcher *m, const ir_value *a, const ir_value *b) {
   return true;
 }
 
-bool key_of_comparator(const ir_op *sort, sort_key *out) {
-  matcher m = {.comparator = sort->regions[0]};
-  if (!ir_is(m.comparator->results[0], IR_COMPARE)) return false;
-  const ir_op *compare = m.comparator->results[0]->op;
+static bool match_key(const ir_region *comparator, const ir_value *less, sort_key *out) {
+  if (!ir_is(less, IR_COMPARE)) return false;
+  const ir_op *compare = less->op;
   ir_direction direction = compare->attrs.compare.direction;
   if (direction != IR_LT && direction != IR_GT) return false;
+  matcher m = {.comparator = comparator};
   if (!mirrors(&m, compare->operands[0], compare->operands[1]) || m.straight == m.crossed)
     return false;
   *out = (sort_key){.dtype = compare->operands[0]->type->dtype,
@@ -55,6 +55,35 @@ bool key_of_comparator(const ir_op *sort, sort_key *out) {
                     .zeros_tie = !compare->attrs.compare.total_order,
                     .expression = compare->operands[0]};
   return true;
+}
+
+static bool is_tie_of(const ir_value *equal, const ir_op *less) {
+  if (!ir_is(equal, IR_COMPARE)) return false;
+  const ir_op *op = equal->op;
+  int first = op->operands[0] == less->operands[0] ? 0 : 1;
+  return op->attrs.compare.direction == IR_EQ &&
+         op->attrs.compare.total_order == less->attrs.compare.total_order &&
+         op->operands[first] == less->operands[0] && op->operands[1 - first] == less->operands[1];
+}
+
+// The `rest` of `equal && rest`, where `equal` is the tie of `less`; or NULL.
+static const ir_value *tie_breaker(const ir_value *value, const ir_op *less) {
+  for (int i = 0; i < 2 && ir_is(value, IR_AND); i++)
+    if (is_tie_of(value->op->operands[i], less)) return value->op->operands[1 - i];
+  return NULL;
+}
+
+int keys_of_comparator(const ir_op *sort, sort_key keys[MAX_SORT_KEYS]) {
+  const ir_region *comparator = sort->regions[0];
+  const ir_value *rest = comparator->results[0];
+  for (int count = 0; rest && count < MAX_SORT_KEYS; count++) {
+    if (!ir_is(rest, IR_OR)) return match_key(comparator, rest, &keys[count]) ? count + 1 : 0;
+    ir_value *const *either = rest->op->operands;
+    int less = ir_is(either[0], IR_COMPARE) ? 0 : 1;
+    if (!match_key(comparator, either[less], &keys[count])) return 0;
+    rest = tie_breaker(either[1 - less], either[less]->op);
+  }
+  return 0;
 }
 
 typedef struct elements {

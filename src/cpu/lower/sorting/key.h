@@ -12,9 +12,12 @@ typedef struct sort_key {
   const ir_value *expression;  // of one side's arguments in the sort's comparator; or NULL
 } sort_key;
 
-// True if the comparator is `f(a) < f(b)` or `f(a) > f(b)`, for an f made of elementwise ops and
-// constants.
-bool key_of_comparator(const ir_op *sort, sort_key *out);
+enum { MAX_SORT_KEYS = 8 };
+
+// Recognizes `f(a) < f(b)` and `f(a) > f(b)`, for an f made of elementwise ops and constants, and
+// the chains `f(a) < f(b) || (f(a) == f(b) && ...)` of those. Gives the number of keys, the most
+// significant first, or 0 for any other comparator.
+int keys_of_comparator(const ir_op *sort, sort_key keys[MAX_SORT_KEYS]);
 
 // A 16-bit float that is compared as it is need not be widened, which would also alter some NaNs.
 static inline bool key_is_half(const sort_key *key) {

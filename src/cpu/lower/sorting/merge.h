@@ -4,7 +4,7 @@
 
 #include "cpu/lower/sorting/rows.h"
 
-enum { MERGE_STEP_CYCLES = 16 };  // for each element and doubling, roughly
+enum { MERGE_STEP_CYCLES = 25 };  // for each element and doubling, roughly
 
 // Emits whether the row's element at position a goes before that at b.
 typedef struct position_comparator {
