@@ -12,7 +12,7 @@ hlorun_status kir_code_create(const void *bytes, size_t size, kir_code *out, hlo
     int cause = errno;
     munmap(memory, size);
     if (cause == ENOMEM) return FAIL_NO_MEMORY(err);
-    return FAIL(err, HLORUN_UNSUPPORTED, NO_LOC,
+    return FAIL(err, HLORUN_SYSTEM_ERROR, NO_LOC,
                 "this system does not let the process make executable memory; allow that, or use "
                 "the eval engine");
   }
