@@ -1,0 +1,130 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "support/engines.h"
+#include "support/test.h"
+
+typedef struct native_trial {
+  const trial *trial;
+  dice dice;
+  arena arena;
+  bool *is_bound;
+  int *donors;
+  expectation *first_results;  // on the current target; their data is NULL before its first call
+  text_buffer setup;           // for messages
+} native_trial;
+
+static void choose_donor(native_trial *n, int result) {
+  const ir_region *body = n->trial->function->body;
+  for (int i = 0; i < body->arg_count; i++) {
+    bool taken = n->is_bound[i];
+    for (int other = 0; other < result; other++) taken = taken || n->donors[other] == i;
+    if (taken || !ir_type_equal(body->args[i]->type, body->results[result]->type) ||
+        draw_percent(&n->dice, 30))
+      continue;
+    n->donors[result] = i;
+    text_printf(&n->setup, ", argument %d donated to result %d", i, result);
+    return;
+  }
+}
+
+static void choose_bound_and_donated(native_trial *n) {
+  const ir_region *body = n->trial->function->body;
+  bool binds = n->trial->vary_arguments && draw_percent(&n->dice, 40);
+  bool donates = n->trial->vary_arguments && draw_percent(&n->dice, 50);
+  text_append(&n->setup, "");
+  for (int i = 0; binds && i < body->arg_count; i++) {
+    n->is_bound[i] = draw_percent(&n->dice, 40);
+    if (n->is_bound[i]) text_printf(&n->setup, ", argument %d bound", i);
+  }
+  for (int i = 0; i < body->result_count; i++) {
+    n->donors[i] = -1;
+    if (donates) choose_donor(n, i);
+  }
+}
+
+// The memory of bound arguments is unmapped afterwards, so the executable cannot have kept it.
+static bool compile(native_trial *n, const kir_target *target, thread_pool *pool,
+                    cpu_executable **out, hlorun_error *why) {
+  trial_memory memory = trial_memory_create(n->trial, &n->dice);
+  for (int i = 0; i < n->trial->function->body->arg_count; i++)
+    if (!n->is_bound[i]) memory.inputs[i] = NULL;
+  cpu_options options = {
+      .target = target, .pool = pool, .bound = memory.inputs, .donors = n->donors};
+  hlorun_status status = cpu_compile(n->trial->module, n->trial->function, &options, out, why);
+  trial_memory_free(&memory);
+  return status == HLORUN_OK;
+}
+
+static bool repeats_first_results(native_trial *n, const trial_memory *memory, const char *engine,
+                                  hlorun_error *why) {
+  for (int i = 0; i < n->trial->function->body->result_count; i++)
+    if (!n->first_results[i].data)
+      n->first_results[i].data =
+          arena_copy(&n->arena, memory->outputs[i], memory->output_blocks[i].size, 1);
+  hlorun_error difference;
+  return trial_memory_check(memory, n->first_results, engine, &difference) ||
+         REJECT(why, "not the bits of the first call: %s", difference.message);
+}
+
+static bool call(native_trial *n, const cpu_executable *executable, bool gives_donations,
+                 const char *engine, hlorun_error *why) {
+  const ir_region *body = n->trial->function->body;
+  trial_memory memory = trial_memory_create(n->trial, &n->dice);
+  fenced workspace = fenced_allocate(&n->dice, cpu_workspace_size(executable), MEMORY_ALIGNMENT);
+  for (int i = 0; i < body->arg_count; i++)
+    if (n->is_bound[i] && !cpu_reads_argument(executable, i)) memory.inputs[i] = NULL;
+  for (int i = 0; gives_donations && i < body->result_count; i++)
+    if (n->donors[i] >= 0 && draw_percent(&n->dice, 80))
+      trial_memory_donate(&memory, n->donors[i], i);
+  bool passed =
+      cpu_run(executable, memory.inputs, memory.outputs, workspace.data, why) == HLORUN_OK &&
+      (fenced_is_intact(&workspace) || REJECT(why, "%s wrote outside its workspace", engine)) &&
+      trial_memory_check(&memory, n->trial->expected, engine, why) &&
+      repeats_first_results(n, &memory, engine, why);
+  fenced_free(&workspace);
+  trial_memory_free(&memory);
+  return passed;
+}
+
+static bool run_with_threads(native_trial *n, const kir_target *target, int threads,
+                             hlorun_error *why) {
+  thread_pool *pool = NULL;
+  cpu_executable *executable = NULL;
+  bool passed = (threads == 1 || pool_create(NULL, threads, &pool, why) == HLORUN_OK) &&
+                compile(n, target, pool, &executable, why);
+  for (int i = 0; passed && i < 2; i++) {
+    char engine[512];
+    snprintf(engine, sizeof engine, "%s (threads: %d, call %d%s)", target->name, threads, i + 1,
+             n->setup.data);
+    passed = call(n, executable, i == 1, engine, why);
+  }
+  cpu_free(executable);
+  pool_destroy(pool);
+  return passed;
+}
+
+static bool run_on_target(const trial *t, const kir_target *target, hlorun_error *why) {
+  const ir_region *body = t->function->body;
+  native_trial n = {.trial = t, .dice = {t->seed}};
+  n.is_bound = ARENA_ARRAY(&n.arena, bool, body->arg_count);
+  n.donors = ARENA_ARRAY(&n.arena, int, body->result_count);
+  n.first_results = ARENA_ARRAY(&n.arena, expectation, body->result_count);
+  assert_false(n.arena.failed);
+  choose_bound_and_donated(&n);
+  bool passed = run_with_threads(&n, target, 1, why) && run_with_threads(&n, target, 3, why);
+  text_free(&n.setup);
+  arena_free(&n.arena);
+  return passed;
+}
+
+bool run_natively(const trial *t, hlorun_error *why) {
+  kir_target best;
+  kir_target avx2;
+  if (kir_host_target(NULL, &best, NULL) != HLORUN_OK) skip();
+  if (!run_on_target(t, &best, why)) return false;
+  if (kir_host_target("avx2", &avx2, NULL) != HLORUN_OK || strcmp(avx2.name, best.name) == 0)
+    return true;
+  return run_on_target(t, &avx2, why);
+}
