@@ -2,22 +2,33 @@
 // expands each part.
 #include "cpu/kernel/nodes.h"
 
-static kir_value apply_to_lanes(kir_builder *k, kir_node n, int first, int lanes) {
-  n.a = kir_extract(k, n.a, first, lanes);
-  if (n.b) n.b = kir_extract(k, n.b, first, lanes);
-  if (n.c) n.c = kir_extract(k, n.c, first, lanes);
-  return kir_apply(k, n);
+static kir_value part_of(kir_builder *k, kir_value v, int first, int lanes) {
+  if (!v) return 0;
+  const kir_node *n = kir_node_at(k, v);
+  if (n->op == NODE_PAIR && n->type.lanes == 2 * lanes) return first ? n->b : n->a;
+  return kir_extract(k, v, first, lanes);
+}
+
+static kir_value apply_splatted(kir_builder *k, kir_node *n);
+
+static kir_value apply_to_lanes(kir_builder *k, const kir_node *n, int first, int lanes) {
+  kir_node part = *n;
+  part.type.lanes = (uint8_t)lanes;
+  part.a = part_of(k, n->a, first, lanes);
+  part.b = part_of(k, n->b, first, lanes);
+  part.c = part_of(k, n->c, first, lanes);
+  return apply_splatted(k, &part);
 }
 
 static kir_value apply_by_half(kir_builder *k, const kir_node *n) {
   int half = n->type.lanes / 2;
-  kir_value low = apply_to_lanes(k, *n, 0, half);
-  return kir_concat(k, low, apply_to_lanes(k, *n, half, half));
+  kir_value low = apply_to_lanes(k, n, 0, half);
+  return kir_concat(k, low, apply_to_lanes(k, n, half, half));
 }
 
 kir_value kir_apply_by_lane(kir_builder *k, const kir_node *n) {
   kir_value lanes[KIR_MAX_REGISTER_LANES];
-  for (int i = 0; i < n->type.lanes; i++) lanes[i] = apply_to_lanes(k, *n, i, 1);
+  for (int i = 0; i < n->type.lanes; i++) lanes[i] = apply_to_lanes(k, n, i, 1);
   return kir_join(k, lanes, n->type.lanes, n->type.lanes);
 }
 
@@ -87,33 +98,37 @@ static bool is_better_by_half(const kir_builder *k, const kir_node *n) {
   return kir_node_at(k, n->a)->op == KIR_CONCAT && (b == KIR_CONCAT || b == KIR_CONST);
 }
 
-kir_value kir_apply(kir_builder *k, kir_node n) {
-  int lanes =
-      (int)max_i64(kir_lanes_of(k, n.a), max_i64(kir_lanes_of(k, n.b), kir_lanes_of(k, n.c)));
-  n.type.lanes = (uint8_t)lanes;
-  if (lanes > 1) {
-    n.a = kir_splat(k, n.a, lanes);
-    if (n.b) n.b = kir_splat(k, n.b, lanes);
-    if (n.c) n.c = kir_splat(k, n.c, lanes);
-  }
+// All operands have the lanes of the result.
+static kir_value apply_splatted(kir_builder *k, kir_node *n) {
   if (kir_failed(k)) return 0;
-  if (kir_is_wide(k, n.type) || kir_node_at(k, n.a)->op == NODE_PAIR || is_better_by_half(k, &n))
-    return apply_by_half(k, &n);
-  order_operands(k, &n);
-  kir_value simpler = kir_fold(k, &n);
-  if (!simpler) simpler = kir_simplify(k, &n);
+  const kir_node *a = kir_node_at(k, n->a);
+  if (a->op == NODE_PAIR || kir_is_wide(k, n->type) || is_better_by_half(k, n))
+    return apply_by_half(k, n);
+  order_operands(k, n);
+  kir_value simpler = kir_fold(k, n);
+  if (!simpler) simpler = kir_simplify(k, n);
   if (simpler || kir_failed(k)) return simpler;
-  if (is_better_on_scalar(k, &n)) return kir_splat(k, apply_to_lanes(k, n, 0, 1), lanes);
-  if (n.op == KIR_CALL && lanes > 1) return kir_apply_by_lane(k, &n);
-  if (target_decides(n.op) && !kir_has_op(k, n.op, n.type, kir_type_of(k, n.a)))
-    return kir_expand(k, &n);
-  return kir_intern(k, &n);
+  if (is_better_on_scalar(k, n)) return kir_splat(k, apply_to_lanes(k, n, 0, 1), n->type.lanes);
+  if (n->op == KIR_CALL && n->type.lanes > 1) return kir_apply_by_lane(k, n);
+  if (target_decides(n->op) && !kir_has_op(k, n->op, n->type, a->type)) return kir_expand(k, n);
+  return kir_intern(k, n);
+}
+
+kir_value kir_apply(kir_builder *k, kir_node *n) {
+  int64_t lanes = max_i64(kir_lanes_of(k, n->a), kir_lanes_of(k, n->b));
+  n->type.lanes = (uint8_t)(n->c ? max_i64(lanes, kir_lanes_of(k, n->c)) : lanes);
+  if (n->type.lanes > 1) {
+    n->a = kir_splat(k, n->a, n->type.lanes);
+    if (n->b) n->b = kir_splat(k, n->b, n->type.lanes);
+    if (n->c) n->c = kir_splat(k, n->c, n->type.lanes);
+  }
+  return apply_splatted(k, n);
 }
 
 kir_value kir_unary(kir_builder *k, kir_op op, kir_value a) { return kir_binary(k, op, a, 0); }
 
 kir_value kir_binary(kir_builder *k, kir_op op, kir_value a, kir_value b) {
-  return kir_apply(k, (kir_node){.op = op, .type = kir_type_of(k, a), .a = a, .b = b});
+  return kir_apply(k, &(kir_node){.op = op, .type = kir_type_of(k, a), .a = a, .b = b});
 }
 
 kir_value kir_binary_imm(kir_builder *k, kir_op op, kir_value a, int64_t b) {
@@ -127,13 +142,13 @@ kir_value kir_mul(kir_builder *k, kir_value a, kir_value b) { return kir_binary(
 kir_value kir_mul_fusable(kir_builder *k, kir_value a, kir_value b) {
   kir_type type = kir_type_of(k, a);
   uint8_t flags = kir_is_float(type.element) ? NODE_FUSABLE : 0;
-  return kir_apply(k, (kir_node){.op = KIR_MUL, .type = type, .flags = flags, .a = a, .b = b});
+  return kir_apply(k, &(kir_node){.op = KIR_MUL, .type = type, .flags = flags, .a = a, .b = b});
 }
 
 kir_value kir_fma(kir_builder *k, kir_value a, kir_value b, kir_value c) {
   kir_type type = kir_type_of(k, a);
   if (!kir_is_float(type.element)) return kir_add(k, kir_mul(k, a, b), c);
-  return kir_apply(k, (kir_node){.op = KIR_FMA, .type = type, .a = a, .b = b, .c = c});
+  return kir_apply(k, &(kir_node){.op = KIR_FMA, .type = type, .a = a, .b = b, .c = c});
 }
 
 kir_value kir_negate(kir_builder *k, kir_value a) {
@@ -151,7 +166,7 @@ kir_value kir_abs(kir_builder *k, kir_value a) {
 kir_value kir_not(kir_builder *k, kir_value a) { return kir_binary_imm(k, KIR_XOR, a, -1); }
 
 kir_value kir_round(kir_builder *k, kir_rounding mode, kir_value a) {
-  return kir_apply(k, (kir_node){.op = KIR_ROUND, .type = kir_type_of(k, a), .a = a, .imm = mode});
+  return kir_apply(k, &(kir_node){.op = KIR_ROUND, .type = kir_type_of(k, a), .a = a, .imm = mode});
 }
 
 static kir_value compare_booleans(kir_builder *k, kir_condition condition, kir_value a,
@@ -170,35 +185,36 @@ static kir_value compare_booleans(kir_builder *k, kir_condition condition, kir_v
 kir_value kir_compare(kir_builder *k, kir_condition condition, kir_value a, kir_value b) {
   if (kir_type_of(k, a).element == KIR_BOOL) return compare_booleans(k, condition, a, b);
   return kir_apply(
-      k, (kir_node){
+      k, &(kir_node){
              .op = KIR_COMPARE, .type = kir_scalar(KIR_BOOL), .a = a, .b = b, .imm = condition});
 }
 
 kir_value kir_select(kir_builder *k, kir_value condition, kir_value a, kir_value b) {
   kir_type type = kir_type_of(k, a);
   if (type.element != KIR_BOOL)
-    return kir_apply(k, (kir_node){.op = KIR_SELECT, .type = type, .a = condition, .b = a, .c = b});
+    return kir_apply(k,
+                     &(kir_node){.op = KIR_SELECT, .type = type, .a = condition, .b = a, .c = b});
   kir_value where_set = kir_binary(k, KIR_AND, condition, a);
   return kir_binary(k, KIR_OR, where_set, kir_binary(k, KIR_AND_NOT, b, condition));
 }
 
 kir_value kir_convert(kir_builder *k, kir_op op, kir_element to, kir_value a) {
   if (kir_type_of(k, a).element == to) return a;
-  return kir_apply(k, (kir_node){.op = op, .type = kir_scalar(to), .a = a});
+  return kir_apply(k, &(kir_node){.op = op, .type = kir_scalar(to), .a = a});
 }
 
 kir_value kir_call_lanes(kir_builder *k, kir_external external, kir_value a, kir_value b) {
   int number = kir_external_number(k, external);
   return kir_apply(
-      k, (kir_node){.op = KIR_CALL, .type = kir_type_of(k, a), .a = a, .b = b, .imm = number});
+      k, &(kir_node){.op = KIR_CALL, .type = kir_type_of(k, a), .a = a, .b = b, .imm = number});
 }
 
 kir_value kir_patch(kir_builder *k, kir_value mask, kir_value value, kir_external external,
                     kir_value argument) {
-  return kir_apply(k, (kir_node){.op = KIR_PATCH,
-                                 .type = kir_type_of(k, value),
-                                 .a = mask,
-                                 .b = value,
-                                 .c = argument,
-                                 .imm = kir_external_number(k, external)});
+  return kir_apply(k, &(kir_node){.op = KIR_PATCH,
+                                  .type = kir_type_of(k, value),
+                                  .a = mask,
+                                  .b = value,
+                                  .c = argument,
+                                  .imm = kir_external_number(k, external)});
 }

@@ -105,6 +105,10 @@ static kir_value final_value(kir_builder *k, kir_value phis) {
   return phis;
 }
 
+static void drop_effects(kir_builder *k, kir_node_list nodes) {
+  for (kir_value v = nodes.first; v; v = kir_node_at(k, v)->next) kir_node_at(k, v)->flags = 0;
+}
+
 void kir_end_loop(kir_builder *k, int count, kir_value *state) {
   if (kir_failed(k)) return;
   if (kir_top(k)->single_trips > 0) {
@@ -118,7 +122,10 @@ void kir_end_loop(kir_builder *k, int count, kir_value *state) {
     carry_over(k, k->carried.items[first + i], state[i]);
   if (!kir_append(k, &(kir_node){.op = KIR_END_LOOP, .a = kir_top(k)->opener})) return;
   kir_scope loop = kir_close_scope(k);
-  if (!loop.never_runs) kir_splice(k, &kir_top(k)->nodes, loop.nodes);
+  if (loop.never_runs)
+    drop_effects(k, loop.nodes);
+  else
+    kir_splice(k, &kir_top(k)->nodes, loop.nodes);
   for (int i = 0; i < count; i++) state[i] = final_value(k, k->carried.items[first + i]);
 }
 

@@ -8,29 +8,37 @@ typedef struct finisher {
   kir_value *numbers;  // of each node in the function being written; 0 if it has none
   kir_value *pending;  // nodes to visit, and later the sources of the function being written
   int pending_count;
+  kir_value swept;  // the node that count_uses has come down to
   kir_insn *insns;
   int insn_count;
 } finisher;
 
-static kir_value resolve(const kir_builder *k, kir_value v) {
-  while (kir_node_at(k, v)->op == NODE_ALIAS) v = kir_node_at(k, v)->a;
-  return v;
-}
-
 static void add_use(finisher *f, kir_value v) {
-  if (v && f->uses[v]++ == 0) f->pending[f->pending_count++] = v;
+  if (v && f->uses[v]++ == 0 && v > f->swept) f->pending[f->pending_count++] = v;
 }
 
-static void mark_live(finisher *f, kir_value root) {
-  add_use(f, root);
-  while (f->pending_count > 0) {
-    kir_node *n = kir_node_at(f->k, f->pending[--f->pending_count]);
-    kir_value *operands[] = {&n->a, &n->b, &n->c};
-    for (int i = 0; i < 3 && n->op != KIR_NOP; i++) {
-      *operands[i] = resolve(f->k, *operands[i]);
-      add_use(f, *operands[i]);
-    }
-    add_use(f, n->scope);
+static void use_operand(finisher *f, kir_value *operand) {
+  if (!*operand) return;
+  while (kir_node_at(f->k, *operand)->op == NODE_ALIAS) *operand = kir_node_at(f->k, *operand)->a;
+  add_use(f, *operand);
+}
+
+static void use_operands(finisher *f, kir_node *n) {
+  if (n->op == KIR_NOP) return;
+  use_operand(f, &n->a);
+  use_operand(f, &n->b);
+  use_operand(f, &n->c);
+  add_use(f, n->scope);
+}
+
+// Sweeps backward, which is kind to the cache. Only what an earlier node keeps alive, such as the
+// NEXT of a PHI, has to be come back to.
+static void count_uses(finisher *f) {
+  for (f->swept = f->k->node_count - 1; f->swept > 0; f->swept--) {
+    kir_node *n = kir_node_at(f->k, f->swept);
+    if (n->flags & NODE_EFFECT) f->uses[f->swept]++;
+    if (f->uses[f->swept]) use_operands(f, n);
+    while (f->pending_count > 0) use_operands(f, kir_node_at(f->k, f->pending[--f->pending_count]));
   }
 }
 
@@ -131,14 +139,12 @@ static bool write_function(finisher *f, const kir_draft *draft, kir_function *ou
   return true;
 }
 
-static void optimize(finisher *f) {
+static void fuse_multiply_adds(finisher *f) {
   const kir_builder *k = f->k;
-  for (int i = 0; i < k->functions.count; i++)
-    for (kir_value v = k->functions.items[i].first; v; v = kir_node_at(k, v)->next)
-      if (kir_node_at(k, v)->flags & NODE_EFFECT) mark_live(f, v);
   for (kir_value v = 1; v < k->node_count; v++) {
+    if (!f->uses[v]) continue;
     kir_node *n = kir_node_at(k, v);
-    if (f->uses[v] && (n->op == KIR_ADD || n->op == KIR_SUB) && kir_is_float(n->type.element))
+    if ((n->op == KIR_ADD || n->op == KIR_SUB) && kir_is_float(n->type.element))
       fuse_multiply_add(f, n);
   }
 }
@@ -154,7 +160,8 @@ hlorun_status kir_finish(kir_builder *k, kir_program *out, hlorun_error *err) {
   if (kir_depth(k) > 0 || kir_top(k)->single_trips > 0)
     return FAIL(err, HLORUN_INTERNAL_ERROR, NO_LOC, "kernel IR: a loop or a branch is left open");
   k->functions.items[0].first = kir_top(k)->nodes.first;
-  optimize(&f);
+  count_uses(&f);
+  fuse_multiply_adds(&f);
   for (int i = 0; i < k->functions.count; i++)
     if (!write_function(&f, &k->functions.items[i], &functions[i])) return FAIL_NO_MEMORY(err);
   *out = (kir_program){.functions = functions,

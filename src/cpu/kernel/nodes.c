@@ -36,7 +36,7 @@ kir_value kir_new_node(kir_builder *k, const kir_node *n, int depth) {
   *added = *n;
   added->depth = (uint16_t)depth;
   added->scope = k->scopes.items[depth].opener;
-  added->next = added->origin = 0;
+  added->next = added->origin = added->users[0] = added->users[1] = 0;
   return v;
 }
 
@@ -102,20 +102,35 @@ static kir_value place(kir_builder *k, const kir_node *n) {
   return n->op == NODE_PAIR ? kir_new_node(k, n, (int)depth) : append_at(k, n, (int)depth);
 }
 
-kir_value kir_intern(kir_builder *k, const kir_node *n) {
-  if (k->slots_used > k->slot_count / 3 * 2 && !kir_failed(k)) grow_slots(k);
-  if (kir_failed(k)) return 0;
+static kir_value *find_in_table(kir_builder *k, const kir_node *n) {
+  if (k->slots_used > k->slot_count / 2) grow_slots(k);
   uint32_t hash = hash_of(n);
   uint32_t at = hash & (k->slot_count - 1);
   while (k->slots[at].value &&
          (k->slots[at].hash != hash || !nodes_equal(kir_node_at(k, k->slots[at].value), n)))
     at = (at + 1) & (k->slot_count - 1);
-  kir_slot *slot = &k->slots[at];
-  if (slot->value && kir_is_visible(k, slot->value)) return slot->value;
-  // An equal node in a scope that has ended gives up its slot.
-  if (!slot->value) k->slots_used++;
-  *slot = (kir_slot){hash, place(k, n)};
-  return slot->value;
+  if (!k->slots[at].value) k->slots_used++;
+  k->slots[at].hash = hash;
+  return &k->slots[at].value;
+}
+
+// Where the node equal to n is recorded, or is to be. Most values have few users, and keeping those
+// with the value spares a cache miss in the table.
+static kir_value *find_record(kir_builder *k, const kir_node *n) {
+  if (!n->a || n->op == NODE_MEMO) return find_in_table(k, n);
+  kir_node *newest = kir_node_at(k, (kir_value)max_i64(n->a, max_i64(n->b, n->c)));
+  for (size_t i = 0; i < COUNT_OF(newest->users); i++)
+    if (!newest->users[i] || nodes_equal(kir_node_at(k, newest->users[i]), n))
+      return &newest->users[i];
+  return find_in_table(k, n);
+}
+
+kir_value kir_intern(kir_builder *k, const kir_node *n) {
+  if (kir_failed(k)) return 0;
+  kir_value *record = find_record(k, n);
+  // An equal node in a scope that has ended gives way.
+  if (!*record || !kir_is_visible(k, *record)) *record = place(k, n);
+  return *record;
 }
 
 uint32_t *kir_memo(kir_builder *k, uint32_t tag, uint64_t key) {

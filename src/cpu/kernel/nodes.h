@@ -28,7 +28,8 @@ typedef struct kir_node {
   kir_value a, b, c;
   kir_value scope;  // the node that opened it
   kir_value next;
-  kir_value origin;  // the last vector that this scalar was taken from as lane 0
+  kir_value origin;    // the last vector that this scalar was taken from as lane 0
+  kir_value users[2];  // the first pure nodes whose newest operand this is
   int64_t imm;
 } kir_node;
 
@@ -64,7 +65,7 @@ struct kir_builder {
   const kir_target *target;
   LIST(kir_node *) chunks;
   uint32_t node_count;
-  kir_slot *slots;  // the pure nodes, by open addressing
+  kir_slot *slots;  // the pure nodes that are not among any `users`, by open addressing
   uint32_t slot_count, slots_used;
   LIST(kir_scope) scopes;
   LIST(kir_value) carried;
@@ -126,8 +127,8 @@ kir_value kir_constant_lanes(kir_builder *k, kir_type type, const int64_t *bits)
 int kir_pool_offset(kir_builder *k, const uint8_t *bytes, int size);
 int kir_external_number(kir_builder *k, kir_external external);
 
-// arithmetic.c. Builds an op that works lane by lane; n.type.lanes is worked out.
-kir_value kir_apply(kir_builder *k, kir_node n);
+// arithmetic.c. Builds an op that works lane by lane; it works out the lanes, and uses up *n.
+kir_value kir_apply(kir_builder *k, kir_node *n);
 kir_value kir_apply_by_lane(kir_builder *k, const kir_node *n);
 
 // The steps of kir_apply, on operands of one register. Each gives 0 if it does not apply.

@@ -53,7 +53,7 @@ static kir_value with_operands(kir_builder *k, const kir_node *n, kir_value a, k
   kir_node changed = *n;
   changed.a = a;
   changed.b = b;
-  return kir_apply(k, changed);
+  return kir_apply(k, &changed);
 }
 
 // (x op c1) op c2 => x op (c1 op c2), for associative ops.
@@ -114,7 +114,7 @@ static kir_value simplify_fma(kir_builder *k, const kir_node *n) {
     if (!x) continue;
     *operands[i] = x;
     plain.imm ^= i < 2 ? KIR_NEGATE_PRODUCT : KIR_NEGATE_ADDEND;
-    return kir_apply(k, plain);
+    return kir_apply(k, &plain);
   }
   if (n->imm == 0 && has_float(k, n->b, 1)) return kir_add(k, n->a, n->c);
   return n->imm == 0 && has_float(k, n->c, -0.0) ? kir_mul(k, n->a, n->b) : 0;
@@ -218,7 +218,7 @@ static kir_value make_rotation(kir_builder *k, kir_value left, kir_value right) 
   if (wrapping_add(up, down) != kir_element_bits(type.element) ||
       !kir_has_op(k, KIR_ROTL, type, type))
     return 0;
-  return kir_apply(k, (kir_node){.op = KIR_ROTL, .type = type, .a = x, .imm = up});
+  return kir_apply(k, &(kir_node){.op = KIR_ROTL, .type = type, .a = x, .imm = up});
 }
 
 static kir_value simplify_and(kir_builder *k, const kir_node *n) {
