@@ -5,12 +5,15 @@
 #include <float.h>
 #include <math.h>
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
 
-enum { BATCH = 4096, SWEEP_STRIDE = 16411, RANDOM_BATCHES = 12, MAX_KERNELS = 6 };
+#include "support/kernel_fixture.h"
+
+enum { BATCH = 1 << 18, SWEEP_STRIDE = 16411, RANDOM_ROUNDS = 40000 };
 static const double MAX_ULP = 3;
 
 static double logistic(double x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x)); }
@@ -33,57 +36,31 @@ static const function FUNCTIONS[] = {
 typedef union batch {
   float f32[BATCH];
   double f64[BATCH];
-  uint8_t bytes[BATCH * sizeof(double)];
 } batch;
 
-// One function of one type, compiled for each instruction set at several lane counts.
+// Gathers the inputs for one function of one type, and checks them a batch at a time.
 typedef struct checker {
   const function *function;
   kir_element element;
-  kir_code kernels[MAX_KERNELS];
-  int kernel_count, filled;
-  batch inputs;
+  kir_target targets[MAX_RUNNABLE_TARGETS];
+  int target_count, filled;
+  batch inputs, first, other;
   double worst, worst_input;
   uint64_t random;
 } checker;
 
 static bool is_exhaustive(void) { return getenv("HLORUN_TEST_EXHAUSTIVE") != NULL; }
 
-static kir_code compile(const kir_target *target, const function *f, kir_type type) {
-  arena memory = {0};
-  kir_builder *k = kir_create(&memory, target);
-  kir_value from = kir_param(k, 0), to = kir_param(k, 1);
-  kir_value i = kir_for(k, kir_index(k, 0), kir_index(k, BATCH), type.lanes, 0, NULL);
-  int size = kir_element_size(type.element);
-  kir_value x = kir_load(k, type, KIR_MEM_NATURAL, (kir_address){from, i, size, 0}, type.lanes);
-  kir_store(k, KIR_MEM_NATURAL, (kir_address){to, i, size, 0}, f->emit(k, x), type.lanes);
+static void run(const checker *c, const kir_target *target, int lanes, batch *results) {
+  kernel_fixture f;
+  kir_builder *k = kernel_begin(&f, target);
+  kir_value i = kir_for(k, kir_index(k, 0), kir_index(k, c->filled), lanes, 0, NULL);
+  int size = kir_element_size(c->element);
+  kir_address from = {kir_param(k, 0), i, size, 0}, to = {kir_param(k, 1), i, size, 0};
+  kir_value x = kir_load(k, kir_vector(c->element, lanes), KIR_MEM_NATURAL, from, lanes);
+  kir_store(k, KIR_MEM_NATURAL, to, c->function->emit(k, x), lanes);
   kir_end_loop(k, 0, NULL);
-  kir_program program;
-  kir_code code = {0};
-  hlorun_error err;
-  if (kir_finish(k, &program, &err) || kir_verify(&program, NULL, &err) ||
-      target->generate(target, &program, NULL, &code, &err))
-    fail_msg("%s", err.message);
-  arena_free(&memory);
-  return code;
-}
-
-static void compile_kernels(checker *c) {
-  static const char *const NAMES[] = {"avx2", "avx512"};
-  static const int LANES[] = {32, 2, 1};
-  for (size_t n = 0; n < COUNT_OF(NAMES); n++) {
-    kir_target target;
-    if (kir_host_target(NAMES[n], &target, NULL) || strcmp(target.name, NAMES[n]) != 0) continue;
-    for (size_t l = 0; l < (is_exhaustive() ? 1 : COUNT_OF(LANES)); l++)
-      c->kernels[c->kernel_count++] =
-          compile(&target, c->function, kir_vector(c->element, LANES[l]));
-  }
-}
-
-static void run(const kir_code *code, const batch *from, batch *to) {
-  int (*entry)(const batch *, batch *);
-  memcpy((void *)&entry, (const void *)&code->memory, sizeof entry);
-  assert_int_equal(entry(from, to), 0);
+  assert_int_equal(kernel_run(&f, &c->inputs, results, NULL, NULL), 0);
 }
 
 static double item(const checker *c, const batch *b, int i) {
@@ -109,23 +86,27 @@ static double ulp_error(const checker *c, double x, double got) {
   return fabs(got - exact) / ldexp(FLT_EPSILON, ilogb(fmax(fabs(exact), FLT_MIN)));
 }
 
-static void check_batch(checker *c) {
-  static batch first, other;
-  run(&c->kernels[0], &c->inputs, &first);
+static void check_same_as_first(checker *c, const kir_target *target, int lanes) {
+  run(c, target, lanes, &c->other);
   for (int i = 0; i < c->filled; i++) {
-    double x = item(c, &c->inputs, i), error = ulp_error(c, x, item(c, &first, i));
+    double first = item(c, &c->first, i), other = item(c, &c->other, i);
+    if (!identical(first, other))
+      fail_msg("at %a, %d lanes of %s give %a, not %a", item(c, &c->inputs, i), lanes, target->name,
+               other, first);
+  }
+}
+
+static void check_batch(checker *c) {
+  static const int LANES[] = {1, 4, 16};
+  run(c, &c->targets[0], 32, &c->first);
+  for (int i = 0; i < c->filled; i++) {
+    double x = item(c, &c->inputs, i), error = ulp_error(c, x, item(c, &c->first, i));
     if (error <= c->worst) continue;
     c->worst = error;
     c->worst_input = x;
   }
-  for (int n = 1; n < c->kernel_count; n++) {
-    run(&c->kernels[n], &c->inputs, &other);
-    for (int i = 0; i < c->filled; i++) {
-      double a = item(c, &first, i), b = item(c, &other, i);
-      if (!identical(a, b))
-        fail_msg("at %a, kernel %d gives %a and the first %a", item(c, &c->inputs, i), n, b, a);
-    }
-  }
+  for (int t = 0; t < c->target_count && !is_exhaustive(); t++)
+    for (size_t l = 0; l < COUNT_OF(LANES); l++) check_same_as_first(c, &c->targets[t], LANES[l]);
   c->filled = 0;
 }
 
@@ -175,7 +156,7 @@ static uint64_t random_bits(checker *c) { return hash_mix(hash_mix(++c->random, 
 // Evenly over all bit patterns, over the exponents near 0, and over ranges of several widths.
 static void try_random_doubles(checker *c) {
   static const double WIDTHS[] = {0.5, 2, 7, 45, 760};
-  for (int i = 0; i < BATCH * RANDOM_BATCHES * (is_exhaustive() ? 100 : 1); i++) {
+  for (int i = 0; i < RANDOM_ROUNDS * (is_exhaustive() ? 100 : 1); i++) {
     uint64_t bits = random_bits(c);
     double any, unit = ldexp((double)(int64_t)random_bits(c), -63);
     memcpy(&any, &bits, sizeof any);
@@ -196,14 +177,16 @@ static void try_float_patterns(checker *c) {
 }
 
 static void check_function(const function *f, kir_element element) {
-  checker c = {.function = f, .element = element};
-  compile_kernels(&c);
-  if (c.kernel_count == 0) skip();
+  static checker c;  // too large for the stack
+  memset(&c, 0, sizeof c);
+  c.function = f;
+  c.element = element;
+  c.target_count = runnable_targets(c.targets);
+  if (c.target_count == 0) skip();
   try_hard_cases(&c);
   try_random_doubles(&c);
   if (element == KIR_F32) try_float_patterns(&c);
   check_batch(&c);
-  for (int n = 0; n < c.kernel_count; n++) kir_code_free(&c.kernels[n]);
   if (is_exhaustive() || c.worst > MAX_ULP)
     print_message("f%d %s: %.3f ULP at %a\n", 8 * kir_element_size(element), f->name, c.worst,
                   c.worst_input);

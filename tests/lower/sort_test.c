@@ -13,6 +13,7 @@
 #include "cpu/lower/sorting/key.h"
 #include "eval/eval.h"
 #include "ir/build.h"
+#include "support/kernel_fixture.h"
 
 enum { MAX_TENSORS = 3, MAX_VALUES = 64, THREADS = 3, GUARD_BYTES = 64, GUARD = 0xA5 };
 
@@ -219,11 +220,8 @@ static kir_value emit_region(void *context, const kir_value *args) {
   return values[e->region->results[0]->id];
 }
 
-typedef int entry_point(uint8_t *const *operands, uint8_t *const *results, void *scratch,
-                        thread_pool *pool);
-
-static kir_code compile(fixture *f, const kir_target *target, int threads) {
-  kir_builder *k = kir_create(&f->module.memory, target);
+// The kernel takes the operands' addresses, the results' addresses, scratch and the pool.
+static void emit_op(fixture *f, kir_builder *k, int threads) {
   emitter e = {k, &f->module.memory, threads, kir_param(k, 3)};
   kir_value operands[MAX_TENSORS], results[MAX_TENSORS];
   for (int64_t i = 0; i < MAX_TENSORS; i++) {
@@ -237,13 +235,6 @@ static kir_code compile(fixture *f, const kir_target *target, int threads) {
     sort_emit(&e, f->op, (sort_comparator){emit_region, &region}, operands, results,
               kir_param(k, 2));
   }
-  kir_program program;
-  kir_code code = {0};
-  hlorun_error err;
-  if (kir_finish(k, &program, &err) || kir_verify(&program, NULL, &err) ||
-      target->generate(target, &program, NULL, &code, &err))
-    fail_msg("%s", err.message);
-  return code;
 }
 
 static void run(fixture *f, const kir_target *target, thread_pool *pool, uint8_t **results) {
@@ -253,17 +244,16 @@ static void run(fixture *f, const kir_target *target, thread_pool *pool, uint8_t
   uint8_t *scratch = allocate_guarded(f, size);
   for (int n = 0; n < f->op->result_count; n++)
     results[n] = allocate_guarded(f, bytes_of(f->op->results[n]));
-  kir_code code = compile(f, target, threads);
-  entry_point *entry;
-  memcpy((void *)&entry, (const void *)&code.memory, sizeof entry);
-  assert_int_equal(entry(f->operands, results, scratch, pool), 0);
-  kir_code_free(&code);
+  kernel_fixture kernel;
+  emit_op(f, kernel_begin(&kernel, target), threads);
+  assert_int_equal(
+      kernel_run(&kernel, (const void *)f->operands, (const void *)results, scratch, pool), 0);
   check_guard(scratch, size);
 }
 
 // The instruction sets of this processor, and the threads.
 typedef struct machine {
-  kir_target targets[2];
+  kir_target targets[MAX_RUNNABLE_TARGETS];
   int target_count;
   thread_pool *pool;
 } machine;
@@ -272,7 +262,7 @@ static void check_results(fixture *f, const machine *m, const char *name) {
   for (int variant = 0; variant < 2 * m->target_count; variant++) {
     uint8_t *results[MAX_TENSORS] = {0};
     run(f, &m->targets[variant / 2], variant % 2 ? m->pool : NULL, results);
-    for (int n = 0; n < f->op->result_count; n++)
+    for (int n = 0; n < MAX_TENSORS && results[n]; n++)
       if (memcmp(results[n], f->expected[n], bytes_of(f->op->results[n]) + GUARD_BYTES) != 0)
         fail_msg("%s of %s: result %d differs in variant %d", name,
                  ir_type_to_name(f->op->operands[0]->type).text, n, variant);
@@ -389,13 +379,8 @@ static void test_top_k(void **state) {
 }
 
 static int find_machine(void **state) {
-  static const char *const NAMES[] = {"avx2", "avx512"};
   static machine m;
-  for (size_t n = 0; n < COUNT_OF(NAMES); n++) {
-    kir_target *target = &m.targets[m.target_count];
-    m.target_count +=
-        !kir_host_target(NAMES[n], target, NULL) && strcmp(target->name, NAMES[n]) == 0;
-  }
+  m.target_count = runnable_targets(m.targets);
   *state = &m;
   return (int)pool_create(NULL, THREADS, &m.pool, NULL);
 }

@@ -231,7 +231,7 @@ static kir_value assemble_log(const math *m, kir_value x, kir_value f, kir_value
   kir_value r = kir_binary(k, KIR_DIV, f, kir_add(k, f, number(m, 2)));
   kir_value z = kir_mul(k, r, r);
   // 2r = f - r f, which keeps the rounding errors of r out of the leading term.
-  kir_value tail = kir_sub(k, kir_mul_fusable(k, z, polynomial(m, m->constants->log, z)), f);
+  kir_value tail = kir_fma(k, z, polynomial(m, m->constants->log, z), kir_negate(k, f));
   kir_value unit = number(m, -ldexp(M_LN2, -m->format->fraction_bits));
   kir_value y = kir_fma(k, step, unit, kir_fma(k, r, tail, f));
   // This difference is below the logarithm, unless x is infinite or NaN.

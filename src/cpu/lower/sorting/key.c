@@ -151,7 +151,7 @@ void key_store_row(const row *r, const sort_key *key, const kir_value *operands)
   kir_builder *k = r->e.k;
   int64_t length = r->shape.length;
   int lanes = r->shape.stride == 1 ? kir_register_lanes(k, KIR_I32) : 1;
-  while (lanes > length) lanes /= 2;
+  while (lanes > 1 && lanes > length) lanes /= 2;
   row_loop loop = row_for(r, ceil_div(length, lanes), 4);
   kir_value position = kir_binary_imm(k, KIR_MUL, loop.index, lanes);
   // The last vector overlaps the one before it.
