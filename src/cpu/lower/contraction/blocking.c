@@ -42,11 +42,11 @@ static int64_t most_block_steps(const schedule *s, const kir_target *target) {
 }
 
 static void cut_run(schedule *s, int64_t most_steps) {
+  int64_t lanes = s->tile.depth_lanes;
   int64_t steps = even_part(s->run.size, most_steps);
-  s->segment_steps = s->run.size % steps == 0 && steps % 4 == 0 ? steps
-                     : most_steps < STEP_MULTIPLE               ? most_steps
-                                                                : round_up(steps, STEP_MULTIPLE);
-  s->segment_steps = min_i64(s->segment_steps, s->run.size);
+  if (s->run.size % steps != 0 || steps % (4 * lanes) != 0)
+    steps = round_up(steps, lanes * (most_steps < STEP_MULTIPLE * lanes ? 4 : STEP_MULTIPLE));
+  s->segment_steps = min_i64(steps, s->run.size);
   axes_push(&s->segments,
             (axis){ceil_div(s->run.size, s->segment_steps),
                    {s->segment_steps * s->run.stride[A], s->segment_steps * s->run.stride[B]}});
@@ -54,9 +54,8 @@ static void cut_run(schedule *s, int64_t most_steps) {
 
 // A small result of a long sum gives the threads too little to share, unless they share the sum.
 static int64_t wanted_slices(const schedule *s) {
-  int64_t depth = axes_total(&s->segments) * s->segment_steps;
   int64_t side = axes_total(&s->batch) * max_i64(axes_total(&s->rows), s->columns.size);
-  if (depth < DEPTH_PER_SIDE_TO_SLICE * side) return 1;
+  if (s->depth < DEPTH_PER_SIDE_TO_SLICE * side) return 1;
   int64_t slices = MAX_SLICES;
   while (slices > 1 && slices * slice_bytes(s) > MAX_SLICED_BYTES) slices /= 2;
   return slices;
@@ -85,7 +84,7 @@ static double elapsed_cycles(const schedule *s, int threads) {
   double tile = s->cycles / (double)(outer * strip_count(s) * panel_count(s));
   double strip = steps * s->tile.rows * 0.1 +
                  4 * (double)s->slice_blocks * TASK_OVERHEAD_CYCLES / (double)strip_count(s);
-  double panel = steps * s->tile.vectors * 3;
+  double panel = steps * panel_columns(s) * 0.4;
   if (s->slice_blocks == 1) panel /= (double)ceil_div(row_blocks, threads);
   double task = (double)s->block_strips * ((double)s->block_panels * tile + strip) +
                 (double)s->block_panels * panel + TASK_OVERHEAD_CYCLES;
@@ -101,16 +100,27 @@ static int64_t prefetch_stride(const schedule *s, const kir_target *target) {
   return stride <= MAX_PREFETCH_STRIDE ? stride : 0;
 }
 
+// Blocks are a whole number of vectors wide, so that only the last one ends in a ragged vector.
+static int64_t panels_per_unit(const schedule *s, const kir_target *target) {
+  int64_t panels = 1;
+  while (s->tile.depth_lanes > 1 &&
+         panels * panel_columns(s) * dtype_size(s->sum_type) % target->vector_bytes != 0)
+    panels *= 2;
+  return panels;
+}
+
 void schedule_cut_result(schedule *s, const kir_target *target, int threads) {
   if (s->cycles < PARALLEL_MIN_CYCLES) threads = 1;
-  int64_t panels = panel_count(s);
+  int64_t unit = panels_per_unit(s, target);
+  int64_t units = ceil_div(panel_count(s), unit);
   int64_t strips = strip_count(s);
-  int64_t widest = even_part(panels, most_block_panels(s, target));
-  int64_t best_panels = widest;
+  int64_t best_panels = unit;
   int64_t best_strips = strips;
   double best = INFINITY;
-  for (int64_t most = widest; most > 0; most = s->block_panels - ceil_div(s->block_panels, 8)) {
-    s->block_panels = even_part(panels, most);
+  for (int64_t width = max_i64(1, most_block_panels(s, target) / unit); width > 0;
+       width -= ceil_div(width, 8)) {
+    width = even_part(units, width);
+    s->block_panels = min_i64(width * unit, panel_count(s));
     for (int64_t parts = 1; parts <= min_i64(2 * strips, 16 * (int64_t)threads); parts *= 2) {
       s->block_strips = ceil_div(strips, parts);
       double cycles = elapsed_cycles(s, threads);

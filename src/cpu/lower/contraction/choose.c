@@ -50,6 +50,17 @@ static int64_t lay_out_copy(const problem *p, int side, bool depth_inside, int64
   return round_up(bytes, MEMORY_ALIGNMENT);
 }
 
+static bool has_depth_inside(const problem *p, int side) {
+  const operand_view *view = &p->operands[side];
+  int64_t strides[2][MAX_VIEW_RANK] = {{0}};
+  lay_out_copy(p, side, false, strides[0]);
+  lay_out_copy(p, side, true, strides[1]);
+  for (int d = 0; d < view->rank; d++)
+    if (view->dims[d].extent > 1 && (strides[0][d] != strides[1][d] || view->dims[d].stride == 0))
+      return false;
+  return true;
+}
+
 // Decides where the tiles find an operand, and gives the strides of its dimensions there.
 static void place_operand(const problem *p, int side, bool staged, bool depth_inside,
                           tile_operand *out, int64_t *strides) {
@@ -74,9 +85,9 @@ static void place_operand(const problem *p, int side, bool staged, bool depth_in
 }
 
 // The share by which a tile is slowed by short runs, and by steps that are far apart in A.
-static double run_penalty(const axis *run) {
+static double run_penalty(const axis *run, int lanes) {
   int64_t stride = llabs(run->stride[A]);
-  double penalty = 1 / (double)run->size;
+  double penalty = lanes / (double)run->size;
   if (stride >= FAR_STRIDE) return penalty + 0.3;
   return stride > 16 ? penalty + 0.05 : penalty;
 }
@@ -85,8 +96,10 @@ static void choose_run(schedule *s) {
   axes_simplify(&s->segments, A, INT64_MAX);
   int best = s->segments.count - 1;
   for (int i = 0; i < s->segments.count; i++)
-    if (run_penalty(&s->segments.items[i]) < run_penalty(&s->segments.items[best])) best = i;
+    if (run_penalty(&s->segments.items[i], 1) < run_penalty(&s->segments.items[best], 1)) best = i;
+  s->depth = axes_total(&s->segments);
   s->run = axes_take(&s->segments, best);
+  s->segment_steps = s->run.size;
 }
 
 // The sums of a staged result are compact, in the order of the loops.
@@ -109,40 +122,43 @@ static void stage_sums(schedule *s) {
   box_copy_plan(s->sum_type, s->result_type, &copied, &s->staged_sums.box);
 }
 
-static int64_t depth_of(const schedule *s) { return axes_total(&s->segments) * s->run.size; }
-
 // Windows that overlap would be packed many times over, as would a broadcast.
 static bool can_pack_beforehand(const problem *p, const schedule *s) {
   const operand_view *view = &p->operands[s->operands[B].side];
   if (!view->fixed || view->padded) return false;
   int64_t stored = 1;
   for (int d = 0; d < view->rank; d++) stored *= view->dims[d].stride ? view->dims[d].size : 1;
-  return (double)axes_total(&s->batch) * (double)s->columns.size * (double)depth_of(s) <=
+  return (double)axes_total(&s->batch) * (double)s->columns.size * (double)s->depth <=
          (double)stored;
 }
 
 static packing choose_packing(const search *in, const schedule *s) {
+  if (s->tile.depth_lanes > 1) return B_IN_PLACE;
   if (can_pack_beforehand(in->p, s)) return B_PACKED_BEFOREHAND;
   if (s->columns.stride[B] != dtype_size(s->operands[B].dtype)) return B_PACKED_BY_TASK;
   if (strip_count(s) < STRIPS_TO_PACK) return B_IN_PLACE;
   int64_t stride = llabs(s->run.stride[B]);
-  bool is_near = stride < FAR_STRIDE || stride * depth_of(s) <= in->target->l1_bytes / 2;
+  bool is_near = stride < FAR_STRIDE || stride * s->depth <= in->target->l1_bytes / 2;
   return is_near && s->operands[B].dtype == s->sum_type ? B_IN_PLACE : B_PACKED_BY_TASK;
 }
 
-// A core starts two multiply-adds and two loads in a cycle. The small last term prefers the tile
-// that loads less, among those that are bound by their arithmetic.
+// A core starts two multiply-adds and two loads in a cycle, but gets less than one vector from its
+// L2 cache. The small terms prefer the tile that loads less, among those bound by their arithmetic.
 static double tile_cycles(const schedule *s, int vectors) {
   if (vectors == 0) return 0;
-  int sums = s->tile.rows * vectors;
-  int loads = s->tile.rows + vectors;
+  const tile_shape *tile = &s->tile;
+  int sums = tile->rows * vectors;
+  bool along_depth = tile->depth_lanes > 1;
+  double loads = (tile->rows + vectors) * (along_depth ? 1.2 : 0.5);
   double latency = 4.5 / tile_turns(s, sums);
-  double step = fmax(0.5 * fmax(sums, loads), latency) + 0.02 * s->tile.rows + 0.1 * vectors + 0.1;
-  return step * (double)depth_of(s) * (1 + run_penalty(&s->run)) + sums + TILE_OVERHEAD_CYCLES;
+  double step = fmax(fmax(0.5 * sums, loads), latency) + 0.02 * tile->rows + 0.1 * vectors + 0.1;
+  int64_t steps = axes_total(&s->segments) * ceil_div(s->run.size, tile->depth_lanes);
+  return step * (double)steps * (1 + run_penalty(&s->run, tile->depth_lanes)) +
+         sums * (along_depth ? 3 : 1) + TILE_OVERHEAD_CYCLES;
 }
 
 static double product_cycles(const schedule *s) {
-  int64_t vectors = ceil_div(s->columns.size, s->tile.lanes);
+  int64_t vectors = ceil_div(s->columns.size, s->tile.column_lanes);
   int64_t whole_tiles = vectors / s->tile.vectors;
   double strip = (double)whole_tiles * tile_cycles(s, s->tile.vectors) +
                  tile_cycles(s, (int)(vectors % s->tile.vectors));
@@ -155,18 +171,18 @@ static int spare_registers(const schedule *s) {
   return dtype_size(s->sum_type) == 8 ? 4 : 1;
 }
 
+// Keeps the lanes that the tile has.
 static void choose_tile(schedule *s, const kir_target *target) {
-  int lanes = (int)min_i64(target->vector_bytes / dtype_size(s->sum_type),
-                           next_power_of_two(s->columns.size));
   int registers = (int)min_i64(target->vector_registers - spare_registers(s), MAX_TILE_SUMS);
   int64_t most_rows = min_i64(MAX_TILE_ROWS, axes_total(&s->rows));
-  int64_t most_vectors = min_i64(MAX_TILE_VECTORS, ceil_div(s->columns.size, lanes));
-  tile_shape best = {1, 1, lanes};
+  int64_t most_vectors = min_i64(MAX_TILE_VECTORS, ceil_div(s->columns.size, s->tile.column_lanes));
+  tile_shape best = s->tile;
   s->cycles = INFINITY;
   for (int rows = 1; rows <= most_rows; rows++) {
     for (int vectors = 1; vectors <= most_vectors; vectors++) {
-      if ((int64_t)rows * vectors + min_i64(rows, vectors) + 1 > registers) break;
-      s->tile = (tile_shape){rows, vectors, lanes};
+      if (rows * vectors + min_i64(rows, vectors) + 1 > registers) break;
+      s->tile.rows = rows;
+      s->tile.vectors = vectors;
       double cycles = product_cycles(s);
       if (cycles >= s->cycles) continue;
       s->cycles = cycles;
@@ -176,8 +192,11 @@ static void choose_tile(schedule *s, const kir_target *target) {
   s->tile = best;
 }
 
+// A copy too large for the L2 cache is written out, and fetched again.
 static double staging_cycles(const staging *copy, const kir_target *target) {
-  return copy->bytes ? PHASE_OVERHEAD_CYCLES + box_copy_cycles(&copy->box, target) : 0;
+  if (!copy->bytes) return 0;
+  double spilled = copy->bytes > target->l2_bytes / 2 ? 0.15 * (double)copy->bytes : 0;
+  return PHASE_OVERHEAD_CYCLES + box_copy_cycles(&copy->box, target) + spilled;
 }
 
 static double copying_cycles(const schedule *s, const kir_target *target) {
@@ -185,22 +204,21 @@ static double copying_cycles(const schedule *s, const kir_target *target) {
   for (int array = A; array <= B; array++)
     if (!s->operands[array].prepared) cycles += staging_cycles(&s->operands[array].staging, target);
   if (s->packing != B_PACKED_BY_TASK) return cycles;
-  return cycles + (double)axes_total(&s->batch) * (double)s->columns.size * (double)depth_of(s) *
+  return cycles + (double)axes_total(&s->batch) * (double)s->columns.size * (double)s->depth *
                       copy_cycles_per_element(s->run.stride[B], s->columns.stride[B],
-                                              dtype_size(s->operands[B].dtype), s->tile.lanes);
+                                              dtype_size(s->operands[B].dtype),
+                                              s->tile.column_lanes);
 }
 
-// Tries axis `column` of the result for the vectors. Of the others, those that B does not depend on
-// are rows.
-static void try_columns(const search *in, const schedule *layout, int column) {
+// A bound that spares the search for a tile.
+static double least_cycles(const schedule *s, int lanes, const kir_target *target) {
+  return (double)sum_count(s) * (double)s->depth / (2 * lanes) + copying_cycles(s, target);
+}
+
+static void try_lanes(const search *in, const schedule *layout, int column_lanes, int depth_lanes) {
+  if (least_cycles(layout, column_lanes * depth_lanes, in->target) >= in->best->cycles) return;
   schedule s = *layout;
-  s.columns = axes_take(&s.batch, column);
-  for (int i = 0; i < s.batch.count;) {
-    if (s.batch.items[i].stride[B] == 0)
-      axes_push(&s.rows, axes_take(&s.batch, i));
-    else
-      i++;
-  }
+  s.tile = (tile_shape){1, 1, column_lanes, depth_lanes};
   choose_tile(&s, in->target);
   s.packing = choose_packing(in, &s);
   s.operands[B].prepared |= s.packing == B_PACKED_BEFOREHAND;
@@ -214,14 +232,34 @@ static void try_columns(const search *in, const schedule *layout, int column) {
   if (s.cycles < in->best->cycles) *in->best = s;
 }
 
-static void try_layout(const search *in, int b_side, bool depth_inside) {
+// Tries axis `column` of the result for the columns. Of the others, those that B does not depend on
+// are rows.
+static void try_columns(const search *in, const schedule *layout, int column, bool b_relaid) {
+  schedule s = *layout;
+  s.columns = axes_take(&s.batch, column);
+  for (int i = 0; i < s.batch.count;) {
+    if (s.batch.items[i].stride[B] == 0)
+      axes_push(&s.rows, axes_take(&s.batch, i));
+    else
+      i++;
+  }
+  int lanes = in->target->vector_bytes / dtype_size(s.sum_type);
+  if (!b_relaid) try_lanes(in, &s, (int)min_i64(lanes, next_power_of_two(s.columns.size)), 1);
+  if (s.run.stride[A] == dtype_size(s.sum_type) &&
+      s.run.stride[B] == dtype_size(s.operands[B].dtype))
+    try_lanes(in, &s, 1, (int)min_i64(lanes, next_power_of_two(s.run.size)));
+}
+
+// An operand that is relaid gets a copy with the depth inside.
+static void try_layout(const search *in, int b_side, bool a_relaid, bool b_relaid) {
   const problem *p = in->p;
   const operand_view *a = &p->operands[1 - b_side];
   schedule s = {.sum_type = p->sum_type, .result_type = p->result->dtype};
   int64_t strides[2][MAX_VIEW_RANK] = {{0}};
-  place_operand(p, 1 - b_side, depth_inside || a->padded || a->dtype != p->sum_type, depth_inside,
+  place_operand(p, 1 - b_side, a_relaid || a->padded || a->dtype != p->sum_type, a_relaid,
                 &s.operands[A], strides[A]);
-  place_operand(p, b_side, p->operands[b_side].padded, false, &s.operands[B], strides[B]);
+  place_operand(p, b_side, b_relaid || p->operands[b_side].padded, b_relaid, &s.operands[B],
+                strides[B]);
   for (int i = 0; i < p->loop_count; i++) {
     const problem_loop *loop = &p->loops[i];
     axis item = {loop->size, {[SUMS] = loop->result_stride * dtype_size(s.result_type)}};
@@ -232,10 +270,9 @@ static void try_layout(const search *in, int b_side, bool depth_inside) {
     axes_push(loop->result_stride ? &s.batch : &s.segments, item);
   }
   choose_run(&s);
-  s.segment_steps = s.run.size;
   axes_simplify(&s.batch, SUMS, INT64_MAX);
   for (int i = 0; i < s.batch.count; i++)
-    if (s.batch.items[i].stride[A] == 0) try_columns(in, &s, i);
+    if (s.batch.items[i].stride[A] == 0) try_columns(in, &s, i, b_relaid);
 }
 
 // Where both operands vary along the result's last dimension, vectors along it need no tiles.
@@ -251,19 +288,14 @@ static bool is_lanewise(const problem *p) {
   return false;
 }
 
-// One row would not repay transposing B, where a loop nest can take vectors along the depth.
-static bool is_inner_products(const schedule *s) {
-  return s->rows.count == 0 && s->packing == B_PACKED_BY_TASK && s->segments.count <= 1 &&
-         s->run.stride[B] == dtype_size(s->operands[B].dtype) && s->run.size >= s->tile.lanes;
-}
-
 bool schedule_choose(const problem *p, const kir_target *target, schedule *out) {
   if (is_lanewise(p)) return false;
   search in = {p, target, out};
   out->cycles = INFINITY;
-  for (int b_side = 1; b_side >= 0; b_side--) {
-    try_layout(&in, b_side, false);
-    try_layout(&in, b_side, true);
-  }
-  return isfinite(out->cycles) && depth_of(out) > 1 && !is_inner_products(out);
+  const bool may_relay[2] = {!has_depth_inside(p, 0), !has_depth_inside(p, 1)};
+  for (int b_side = 1; b_side >= 0; b_side--)
+    for (int b_relaid = 0; b_relaid <= may_relay[b_side]; b_relaid++)
+      for (int a_relaid = 0; a_relaid <= may_relay[1 - b_side]; a_relaid++)
+        try_layout(&in, b_side, a_relaid, b_relaid);
+  return isfinite(out->cycles) && out->depth > 1;
 }

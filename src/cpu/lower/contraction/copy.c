@@ -5,9 +5,7 @@
 #include "cpu/lower/element.h"
 
 enum {
-  // Shuffles are cheapest within 16 bytes, so a transpose moves that much of each source line.
-  SHUFFLE_BYTES = 16,
-  MAX_TRANSPOSED_LINES = 4,
+
   MAX_REGISTER_LANES = 16,
   CACHE_LINE = 64,
   // Shorter lines are joined where they can be. Longer ones stay apart, for the threads to share.
@@ -57,9 +55,8 @@ static void copy_contiguous_panel(const void *context, kir_value column, int cou
   }
 }
 
-// Within each group of `group` lanes, alternates the lower or the upper halves of a and b.
-static kir_value interleave(kir_builder *k, kir_value a, kir_value b, int lanes, int group,
-                            bool upper) {
+kir_value interleave(kir_builder *k, kir_value a, kir_value b, int group, bool upper) {
+  int lanes = kir_type_of(k, a).lanes;
   uint8_t from[MAX_REGISTER_LANES];
   for (int i = 0; i < lanes; i++) {
     int within = i % group;
@@ -69,12 +66,12 @@ static kir_value interleave(kir_builder *k, kir_value a, kir_value b, int lanes,
 }
 
 // Transposes each square of `group` vectors by `group` lanes.
-static void transpose_groups(kir_builder *k, kir_value *vectors, int lanes, int group) {
+static void transpose_groups(kir_builder *k, kir_value *vectors, int group) {
   for (int round = 1; round < group; round *= 2) {
-    kir_value before[MAX_TRANSPOSED_LINES];
+    kir_value before[MAX_GROUP_LANES];
     for (int i = 0; i < group; i++) before[i] = vectors[i];
     for (int i = 0; i < group; i++)
-      vectors[i] = interleave(k, before[i / 2], before[(i + group) / 2], lanes, group, i % 2);
+      vectors[i] = interleave(k, before[i / 2], before[(i + group) / 2], group, i % 2);
   }
 }
 
@@ -119,9 +116,9 @@ static void copy_strided_vector(const void *context, kir_value column, int count
   if (lines > 1 && !(kir_is_const(k, c->lines, &known) && known % lines == 0))
     line = kir_binary(k, KIR_SMIN, line, index_plus(k, c->lines, -lines));
   plane_cursor at = at_line(&top, line);
-  kir_value vectors[MAX_TRANSPOSED_LINES] = {0};
+  kir_value vectors[MAX_GROUP_LANES] = {0};
   for (int i = 0; i < group; i++) vectors[i] = load_groups(&at, i, group, lines, count);
-  transpose_groups(k, vectors, c->lanes, group);
+  transpose_groups(k, vectors, group);
   for (int i = 0; i < lines; i++) store_converted(&at, i * c->to_line_stride, vectors[i], count);
   end_counted_loop(k);
 }

@@ -8,6 +8,12 @@
 
 enum { FROM, TO };  // the arrays of a copy's axes
 
+// Shuffles are cheapest within groups of this many bytes, so transposes work on those.
+enum { SHUFFLE_BYTES = 16, MAX_GROUP_LANES = 4 };
+
+// Within each group of `group` lanes, alternates the lower or the upper halves of a and b.
+kir_value interleave(kir_builder *k, kir_value a, kir_value b, int group, bool upper);
+
 // Lines of elements, which are contiguous in the destination, or within each panel of it.
 typedef struct plane_copy {
   hlorun_dtype from_type, to_type;

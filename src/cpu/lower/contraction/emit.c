@@ -70,7 +70,7 @@ static void pack_block(const block *b) {
       .from_line_stride = s->run.stride[B],
       .from_element_stride = s->columns.stride[B],
       .to_line_stride = packed_step_bytes(s),
-      .lanes = s->tile.lanes,
+      .lanes = s->tile.column_lanes,
       .panel_width = panel_columns(s),
       .panel_stride = packed_panel_bytes(s)};
   copy_plane(k, &copy);
@@ -206,7 +206,7 @@ static void emit_panel(const void *context, kir_value column, int count) {
   tile_emit(k, s, &place, count);
 }
 
-static void emit_strip(const block *b, kir_value index, kir_value first_row, kir_value adds) {
+static void emit_strip(const block *b, kir_value index, kir_value first_row, kir_value is_first) {
   const lowering *l = b->l;
   kir_builder *k = l->k;
   const schedule *s = l->s;
@@ -214,7 +214,7 @@ static void emit_strip(const block *b, kir_value index, kir_value first_row, kir
               {.b = s->packing == B_IN_PLACE ? block_address(b, B) : b->packed,
                .first_segment = b->first_segment,
                .segment_count = b->segment_count,
-               .adds = adds}};
+               .is_first = is_first}};
   int64_t steps = s->block_panels * s->block_segments * s->segment_steps;
   at.first_tile.prefetch = index_advance(k, index_plus(k, at.first_tile.b, packed_block_bytes(s)),
                                          index, steps * s->prefetch_stride);
@@ -236,7 +236,7 @@ static void emit_strips(const block *b, kir_value row_block, kir_value depth_ind
       begin_counted_loop(k, part_length(k, first_strip, s->block_strips, strip_count(s)), 1);
   kir_value first_row = index_times(k, kir_add(k, first_strip, index), s->tile.rows);
   emit_strip(b, index, first_row,
-             is_blocked ? kir_compare(k, KIR_NE, depth_index, kir_index(k, 0)) : 0);
+             is_blocked ? kir_compare(k, KIR_EQ, depth_index, kir_index(k, 0)) : 0);
   if (l->tail && !s->staged_sums.bytes) {
     if (is_blocked)
       kir_if(k, kir_compare(k, KIR_EQ, depth_index, kir_index(k, s->slice_blocks - 1)));

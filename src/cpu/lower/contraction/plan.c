@@ -41,13 +41,14 @@ static const char *summarize(arena *memory, const schedule *s) {
   static const char *const packings[] = {"in place", "packed", "packed beforehand"};
   char *text = arena_allocate(memory, SUMMARY_SIZE, 1);
   if (!text) return NULL;
-  (void)snprintf(text, SUMMARY_SIZE, "%dx%d tiles, %lldx%lldx%lld blocks, %s %s%s%s%s",
-                 s->tile.rows, panel_columns(s), (long long)s->block_strips * s->tile.rows,
-                 (long long)s->block_panels * panel_columns(s),
-                 (long long)s->block_segments * s->segment_steps, sides[s->operands[B].side],
-                 packings[s->packing], operand_on_side(s, 0)->staging.bytes ? ", lhs copied" : "",
-                 operand_on_side(s, 1)->staging.bytes ? ", rhs copied" : "",
-                 s->staged_sums.bytes ? ", result copied" : "");
+  (void)snprintf(
+      text, SUMMARY_SIZE, "%dx%d tiles%s, %lldx%lldx%lld blocks, %s %s%s%s%s", s->tile.rows,
+      panel_columns(s), s->tile.depth_lanes > 1 ? " of inner products" : "",
+      (long long)s->block_strips * s->tile.rows, (long long)s->block_panels * panel_columns(s),
+      (long long)s->block_segments * s->segment_steps, sides[s->operands[B].side],
+      packings[s->packing], operand_on_side(s, 0)->staging.bytes ? ", lhs copied" : "",
+      operand_on_side(s, 1)->staging.bytes ? ", rhs copied" : "",
+      s->staged_sums.bytes ? ", result copied" : "");
   return text;
 }
 

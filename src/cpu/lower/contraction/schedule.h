@@ -43,8 +43,12 @@ typedef struct tile_operand {
 // A packed block holds one panel after another, and a panel one step after another.
 typedef enum { B_IN_PLACE, B_PACKED_BY_TASK, B_PACKED_BEFOREHAND } packing;
 
+// The lanes of a vector go along the columns. Where there are few columns or rows, and both
+// operands are contiguous along the run, they may go along that instead, and are added up at the
+// end. So one of the two counts is 1.
 typedef struct tile_shape {
-  int rows, vectors, lanes;
+  int rows, vectors;
+  int column_lanes, depth_lanes;
 } tile_shape;
 
 typedef struct contraction_schedule {
@@ -57,6 +61,7 @@ typedef struct contraction_schedule {
   // A long run is cut into pieces of `segment_steps`, which are the last axis of the segments.
   axis_list segments;
   axis run;
+  int64_t depth;  // the steps of all segments
 
   tile_shape tile;
   packing packing;
@@ -77,7 +82,9 @@ static inline const tile_operand *operand_on_side(const schedule *s, int side) {
   return &s->operands[s->operands[A].side == side ? A : B];
 }
 
-static inline int panel_columns(const schedule *s) { return s->tile.vectors * s->tile.lanes; }
+static inline int panel_columns(const schedule *s) {
+  return s->tile.vectors * s->tile.column_lanes;
+}
 static inline int64_t panel_count(const schedule *s) {
   return ceil_div(s->columns.size, panel_columns(s));
 }

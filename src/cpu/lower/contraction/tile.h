@@ -10,7 +10,7 @@ typedef struct tile_place {
   kir_value b;         // the packed panel, or the panel's first column at depth 0
   kir_value prefetch;  // where to start prefetching, if the schedule does
   kir_value first_segment, segment_count;
-  kir_value adds;  // whether the sums in memory are added to; 0 for never
+  kir_value is_first;  // else the sums in memory are added to; 0 if the depth has one block
 } tile_place;
 
 void tile_emit(kir_builder *k, const schedule *s, const tile_place *place, int columns);
