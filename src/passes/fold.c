@@ -19,14 +19,11 @@ static ir_value *constant_of(rewriter *r, const ir_type *type, const char *data)
   return settle(r, ir_constant(&r->b, type, data, splat));
 }
 
-// A loop inside a reducer might never end, and the windows of an op may dwarf its operands.
+// The windows of an op may dwarf its operands.
 static bool has_bounded_work(const ir_op *op) {
-  for (int i = 0; i < op->region_count; i++)
-    for (const ir_op *inner = op->regions[i]->first; inner; inner = inner->next)
-      if (inner->region_count > 0) return false;
   for (int i = 0; i < op->result_count; i++)
     if (op->results[i]->type->count > MAX_FOLDED_RESULT) return false;
-  return op->opcode != IR_REDUCE_WINDOW && op->opcode != IR_SELECT_AND_SCATTER;
+  return !may_not_end(op) && op->opcode != IR_REDUCE_WINDOW && op->opcode != IR_SELECT_AND_SCATTER;
 }
 
 ir_value *const *fold_constants(rewriter *r, const ir_op *op) {

@@ -106,3 +106,10 @@ const void *expand_constant(arena *memory, const ir_value *constant) {
     memcpy(copies + (size_t)i * size, data, size);
   return copies;
 }
+
+bool may_not_end(const ir_op *op) {
+  for (int i = 0; i < op->region_count; i++)
+    for (const ir_op *inner = op->regions[i]->first; inner; inner = inner->next)
+      if (may_not_end(inner)) return true;
+  return op->opcode == IR_WHILE;
+}

@@ -16,11 +16,20 @@ ir_opcode region_monoid(const ir_region *region);
 // Writes the element that the monoid leaves others unchanged with. The type is not complex.
 void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element);
 
+// True if the op is a loop or holds one.
+bool may_not_end(const ir_op *op);
+
 // All the elements of a constant, even of a splat. NULL if memory runs out.
 const void *expand_constant(arena *memory, const ir_value *constant);
 
 static inline bool is_control_flow(const ir_op *op) {
   return op->opcode == IR_WHILE || op->opcode == IR_CASE;
+}
+
+// The op only shows its operand's elements at other strides.
+static inline bool is_view(const ir_op *op) {
+  return op->opcode == IR_RESHAPE || op->opcode == IR_TRANSPOSE || op->opcode == IR_SLICE ||
+         op->opcode == IR_REVERSE || op->opcode == IR_BROADCAST_IN_DIM;
 }
 
 static inline bool is_splat(const ir_value *value) {

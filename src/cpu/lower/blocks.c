@@ -197,6 +197,7 @@ static void lower_group(lowering *l, const plan_group *group, const exits *x) {
     case STEP_REDUCE: lower_loop_group(l, group); break;
     case STEP_SCAN: lower_scan(l, step); break;
     case STEP_CONCATENATE: lower_concatenate(l, step); break;
+    case STEP_TRANSPOSE: lower_transpose(l, step); break;
     case STEP_REINTERPRET: lower_reinterpret(l, step); break;
     case STEP_UPDATE: lower_update(l, step); break;
     case STEP_SCATTER: lower_scatter(l, step); break;

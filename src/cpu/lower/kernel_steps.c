@@ -1,6 +1,7 @@
 // The steps whose code comes from a generator of its own, or from the evaluator.
 #include <stddef.h>
 
+#include "cpu/lower/contraction/copy.h"
 #include "cpu/lower/fused.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/small.h"
@@ -35,26 +36,48 @@ static void describe_tail(lowering *l, const plan_step *step, fused_tail *tail) 
   tail->root = element_at_flat(&f, result, affine_add(f.n, tail->column, tail->row, row_length));
 }
 
-static kir_value offset_by(kir_builder *k, kir_value address, const plan_contraction *c, int side) {
-  int size = dtype_size(c->bases[side]->type->dtype);
-  return kir_address_value(k, kir_at(address, c->offsets[side] * size));
+static kir_value first_element(kir_builder *k, kir_value base, const plan_view *view) {
+  return kir_address_value(k, kir_at(base, view->offset * dtype_size(view->base->type->dtype)));
+}
+
+static kir_value view_address(lowering *l, const plan_view *view) {
+  const ir_value *base = view->base;
+  if (is_splat(base))
+    return kir_data_address(l->e.k, fixed_contents(l->plan, base),
+                            (size_t)dtype_size(base->type->dtype));
+  kir_value address = value_address(l, base);
+  if (view->window) address = dynamic_slice_address(l, view->window, address);
+  return first_element(l->e.k, address, view);
 }
 
 static kir_value operand_address(lowering *l, const plan_contraction *c, int side) {
-  const ir_value *base = c->bases[side];
+  const plan_view *view = &c->operands[side];
   size_t size = (size_t)c->tiled.packed_bytes[side];
-  if (size == 0 && is_splat(base))
-    return kir_data_address(l->e.k, fixed_contents(l->plan, base),
-                            (size_t)dtype_size(base->type->dtype));
-  if (size == 0) return offset_by(l->e.k, value_address(l, base), c, side);
+  if (size == 0) return view_address(l, view);
   kir_builder *packer = l->packing.k;
   void *packed = arena_allocate_data(l->lasting, size);
-  kir_value source =
-      kir_data_address(packer, fixed_contents(l->plan, base), (size_t)ir_type_bytes(base->type));
-  contraction_emit_packing(&l->packing, &c->tiled, side, offset_by(packer, source, c, side),
+  kir_value source = kir_data_address(packer, fixed_contents(l->plan, view->base),
+                                      (size_t)ir_type_bytes(view->base->type));
+  contraction_emit_packing(&l->packing, &c->tiled, side, first_element(packer, source, view),
                            kir_data_address(packer, packed, size));
   l->packs = true;
   return kir_data_address(l->e.k, packed, size);
+}
+
+void lower_transpose(lowering *l, const plan_step *step) {
+  static const hlorun_dtype raw[] = {
+      [1] = HLORUN_U8, [2] = HLORUN_U16, [4] = HLORUN_F32, [8] = HLORUN_F64};
+  const ir_type *type = step->op->results[0]->type;
+  plan_view view = view_of(l->plan, step->op->results[0]);
+  int64_t size = dtype_size(type->dtype), strides[IR_MAX_RANK];
+  ir_type_strides(type, strides);
+  axis_list axes = {0};
+  for (int d = 0; d < type->rank; d++)
+    axes_push(&axes, (axis){type->dims[d], {view.layout.strides[d] * size, strides[d] * size}});
+  box_copy box;
+  box_copy_plan(raw[size], raw[size], &axes, &box);
+  kir_value from = view_address(l, &view);
+  copy_box(&l->e, &box, from, place_result(l, step, 0), NULL);
 }
 
 void lower_contraction(lowering *l, const plan_step *step) {

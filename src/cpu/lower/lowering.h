@@ -49,6 +49,7 @@ void lower_loop_group(lowering *l, const plan_group *group);
 void lower_small(lowering *l, const plan_step *step);
 void lower_scan(lowering *l, const plan_step *step);
 void lower_concatenate(lowering *l, const plan_step *step);
+void lower_transpose(lowering *l, const plan_step *step);
 void lower_reinterpret(lowering *l, const plan_step *step);
 void lower_update(lowering *l, const plan_step *step);
 void lower_scatter(lowering *l, const plan_step *step);
@@ -57,6 +58,9 @@ void lower_contraction(lowering *l, const plan_step *step);
 void lower_sort(lowering *l, const plan_step *step);
 void lower_top_k(lowering *l, const plan_step *step);
 void lower_evaluator(lowering *l, const plan_step *step);
+
+// The size of a scatter's windows along a dimension of its result.
+int64_t scatter_window_size(const ir_op *op, int64_t dimension);
 
 // The type in which products for a result of `dtype` are summed.
 static inline hlorun_dtype accumulator_dtype(hlorun_dtype dtype) {

@@ -37,10 +37,11 @@ static coordinates add_update_axes(const fusion *f, const ir_indexing *indexing,
   return at;
 }
 
-static int64_t window_size(const ir_indexing *indexing, const ir_type *updates, int64_t dimension) {
+int64_t scatter_window_size(const ir_op *op, int64_t dimension) {
+  const ir_indexing *indexing = &op->attrs.indexing;
   for (int i = 0; i < indexing->window_dims.count; i++)
     if (windowed_dimension(indexing, i) == dimension)
-      return updates->dims[indexing->window_dims.items[i]];
+      return op->operands[op->operand_count - 1]->type->dims[indexing->window_dims.items[i]];
   return 1;
 }
 
@@ -52,7 +53,7 @@ static affine scatter_target(fusion *f, const ir_op *op, const affine *at) {
   coordinates to = window_origin(f, indexing, whole, updates, at);
   for (int i = 0; to && i < indexing->index_map.count; i++) {
     int64_t d = indexing->index_map.items[i];
-    int64_t last = whole->dims[d] - window_size(indexing, updates, d);
+    int64_t last = whole->dims[d] - scatter_window_size(op, d);
     // As an unsigned number, a negative index is too large as well.
     expr *start = expr_convert(f->n, index_entry(f, indexing, indices, updates, at, i), HLORUN_U64);
     expr *fits = expr_compare(f->n, IR_LE, start, number_of(f, HLORUN_U64, last));

@@ -45,6 +45,8 @@ void split_run(kir_builder *k, kir_value vector, int count, kir_value *out);
 
 // Applies a reducer or a comparator to scalars or vectors.
 void apply_region(lowering *l, const ir_region *region, const kir_value *args, kir_value *results);
+// Where the slice of a dynamic_slice or a dynamic_update_slice begins in the tensor at `whole`.
+kir_value dynamic_slice_address(lowering *l, const ir_op *op, kir_value whole);
 // Writes a dynamic_update_slice's small update into its result.
 void small_update(lowering *l, const ir_op *op, kir_value result);
 

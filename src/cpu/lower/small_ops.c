@@ -117,39 +117,96 @@ static void lower_movement(lowering *l, const ir_op *op, kir_value *out) {
     memory->failed = true;
 }
 
-// The address of a dynamic slice's first element in `whole`, and the offsets of all its elements.
-static kir_value locate_slice(lowering *l, const ir_type *whole, kir_value address,
-                              const ir_type *slice, ir_value *const *starts, offset_list *offsets) {
+// What a dynamic_slice reads or a dynamic_update_slice writes.
+static const ir_type *slice_type(const ir_op *op) {
+  return op->opcode == IR_DYNAMIC_SLICE ? op->results[0]->type : op->operands[1]->type;
+}
+
+kir_value dynamic_slice_address(lowering *l, const ir_op *op, kir_value whole) {
   kir_builder *k = l->e.k;
-  *offsets = ONE_OFFSET;
-  for (int d = 0; d < whole->rank; d++) {
-    int64_t stride = stride_of(whole, d), last = whole->dims[d] - slice->dims[d];
-    add_dimension(offsets, slice->dims[d], stride);
+  const ir_type *type = op->operands[0]->type;
+  ir_value *const *starts = op->operands + op->operand_count - type->rank;
+  for (int d = 0; d < type->rank; d++) {
+    int64_t last = type->dims[d] - slice_type(op)->dims[d];
     if (last == 0) continue;
     hlorun_dtype dtype = starts[d]->type->dtype;
     kir_value start = element_convert(k, dtype, HLORUN_I64, small_scalar(l, starts[d]));
     if (dtype_is_signed(dtype)) start = kir_binary_imm(k, KIR_SMAX, start, 0);
     start = kir_binary_imm(k, KIR_UMIN, start, last);
-    address =
-        kir_address_value(k, (kir_address){address, start, stride * dtype_size(whole->dtype), 0});
+    int64_t scale = stride_of(type, d) * dtype_size(type->dtype);
+    whole = kir_address_value(k, (kir_address){whole, start, scale, 0});
   }
-  return address;
+  return whole;
+}
+
+static offset_list slice_offsets(const ir_op *op) {
+  offset_list offsets = ONE_OFFSET;
+  for (int d = 0; d < slice_type(op)->rank; d++)
+    add_dimension(&offsets, slice_type(op)->dims[d], stride_of(op->operands[0]->type, d));
+  return offsets;
 }
 
 static void lower_dynamic_slice(lowering *l, const ir_op *op, kir_value *out) {
-  const ir_type *type = op->results[0]->type;
-  offset_list offsets;
-  kir_value start = locate_slice(l, op->operands[0]->type, value_address(l, op->operands[0]), type,
-                                 op->operands + 1, &offsets);
-  small_load_at(l, type, start, offsets.items, style_for_rows(l, type), out);
+  offset_list offsets = slice_offsets(op);
+  small_load_at(l, slice_type(op), dynamic_slice_address(l, op, value_address(l, op->operands[0])),
+                offsets.items, style_for_rows(l, slice_type(op)), out);
 }
 
 void small_update(lowering *l, const ir_op *op, kir_value result) {
-  const ir_value *update = op->operands[1];
-  offset_list offsets;
-  kir_value start =
-      locate_slice(l, op->results[0]->type, result, update->type, op->operands + 2, &offsets);
-  small_store_at(l, update->type, small_elements(l, update, IN_VECTORS), start, offsets.items);
+  offset_list offsets = slice_offsets(op);
+  small_store_at(l, slice_type(op), small_elements(l, op->operands[1], IN_VECTORS),
+                 dynamic_slice_address(l, op, result), offsets.items);
+}
+
+static int64_t constant_index(const ir_value *indices, int64_t at) {
+  const char *data = indices->op->attrs.constant.data;
+  hlorun_dtype dtype = indices->type->dtype;
+  return dtype_load_integer(dtype, data + (is_splat(indices) ? 0 : at * dtype_size(dtype)));
+}
+
+// The offset in the result of the window whose index vector begins at `at`; -1 if it does not fit.
+static int64_t window_start(const ir_op *op, int64_t at) {
+  const ir_indexing *x = &op->attrs.indexing;
+  const ir_type *whole = op->results[0]->type, *indices = op->operands[1]->type;
+  int64_t offset = 0;
+  for (int i = 0; i < x->index_map.count; i++) {
+    int64_t d = x->index_map.items[i];
+    int64_t start =
+        constant_index(op->operands[1], at + i * stride_of(indices, x->index_vector_dim));
+    if (start < 0 || start > whole->dims[d] - scatter_window_size(op, d)) return -1;
+    offset += start * stride_of(whole, d);
+  }
+  return offset;
+}
+
+static void lower_scatter_at_constants(lowering *l, const ir_op *op, kir_value *out) {
+  const ir_indexing *x = &op->attrs.indexing;
+  const ir_type *whole = op->results[0]->type, *indices = op->operands[1]->type;
+  const ir_type *updates = op->operands[2]->type;
+  // Where each window, and each element of a window, lies in the three tensors.
+  offset_list vectors = ONE_OFFSET, batches = ONE_OFFSET, sources = ONE_OFFSET;
+  offset_list from = ONE_OFFSET, to = ONE_OFFSET;
+  for (int d = 0; d < indices->rank; d++) {
+    if (d == x->index_vector_dim) continue;
+    int batch = ir_ints_find(x->index_batching_dims, d);
+    add_dimension(&vectors, indices->dims[d], stride_of(indices, d));
+    add_dimension(&batches, indices->dims[d],
+                  batch < 0 ? 0 : stride_of(whole, x->operand_batching_dims.items[batch]));
+  }
+  add_other_dimensions(&sources, updates, x->window_dims, (ir_ints){0}, true);
+  add_dimensions(&from, updates, x->window_dims);
+  for (int d = 0; d < whole->rank; d++)
+    add_dimension(&to, scatter_window_size(op, d), stride_of(whole, d));
+  const kir_value *update = small_elements(l, op->operands[2], IN_SCALARS);
+  memcpy(out, small_elements(l, op->operands[0], IN_SCALARS), (size_t)whole->count * sizeof *out);
+  for (int w = 0; w < vectors.count; w++) {
+    int64_t start = window_start(op, vectors.items[w]);
+    for (int i = 0; i < to.count && start >= 0; i++) {
+      kir_value *target = &out[start + batches.items[w] + to.items[i]];
+      kir_value args[] = {*target, update[sources.items[w] + from.items[i]]};
+      apply_region(l, op->regions[0], args, target);
+    }
+  }
 }
 
 // One operand of a dot: its element for result i and term t is at by_result[i] + by_term[t].
@@ -280,6 +337,7 @@ void lower_small(lowering *l, const plan_step *step) {
   kir_value out[MAX_SMALL_ELEMENTS] = {0};
   switch (op->opcode) {
     case IR_REDUCE: lower_reduce(l, op); return;
+    case IR_SCATTER: lower_scatter_at_constants(l, op, out); break;
     case IR_IOTA: lower_iota(l, op, out); break;
     case IR_DOT_GENERAL: lower_dot(l, op, out); break;
     case IR_DYNAMIC_SLICE: lower_dynamic_slice(l, op, out); break;

@@ -1,6 +1,7 @@
 // Decides, for each op on its own, what kind of step it would be.
 #include <string.h>
 
+#include "cpu/lower/contraction/axes.h"
 #include "cpu/lower/element.h"
 #include "cpu/plan/plan.h"
 
@@ -108,6 +109,7 @@ static bool is_small_op(const plan *p, const ir_op *op) {
     case IR_TRANSPOSE:
     case IR_REDUCE: return true;
     case IR_GATHER: return ir_is(op->operands[1], IR_CONSTANT);
+    case IR_SCATTER: return op->result_count == 1 && ir_is(op->operands[1], IR_CONSTANT);
     case IR_DOT_GENERAL: {
       int64_t products = op->results[0]->type->count;
       ir_ints contracted = op->attrs.dot.lhs_contracting;
@@ -121,6 +123,19 @@ static bool is_small_op(const plan *p, const ir_op *op) {
 
 static step_kind kind_of_reduction(const ir_op *op, int64_t max_unrolled) {
   return op->result_count == 1 && reduced_length(op) <= max_unrolled ? STEP_MAP : STEP_REDUCE;
+}
+
+// A fused loop would read one element from each of many rows.
+static bool is_worth_blocking(const plan *p, const ir_op *transpose) {
+  enum { MIN_ELEMENTS = 1024, MIN_WIDTH = 8, MIN_LINES = 4 };
+  const ir_value *result = transpose->results[0];
+  const ir_type *type = result->type;
+  if (type->count < MIN_ELEMENTS || type->rank > MAX_AXES || type->dims[type->rank - 1] < MIN_WIDTH)
+    return false;
+  plan_view view = view_of(p, result);
+  for (int d = 0; d + 1 < type->rank; d++)
+    if (view.layout.strides[d] == 1 && type->dims[d] >= MIN_LINES) return view.base != result;
+  return false;
 }
 
 static step_kind kind_of(plan *p, const ir_op *op) {
@@ -141,8 +156,8 @@ static step_kind kind_of(plan *p, const ir_op *op) {
     case IR_PAD:
     case IR_RESHAPE:
     case IR_REVERSE:
-    case IR_SLICE:
-    case IR_TRANSPOSE: return STEP_MAP;
+    case IR_SLICE: return STEP_MAP;
+    case IR_TRANSPOSE: return is_worth_blocking(p, op) ? STEP_TRANSPOSE : STEP_MAP;
     case IR_CONCATENATE: return op->operand_count > MAX_FUSED_PARTS ? STEP_CONCATENATE : STEP_MAP;
     case IR_DYNAMIC_UPDATE_SLICE: return STEP_UPDATE;
     case IR_SCATTER: return STEP_SCATTER;

@@ -62,11 +62,16 @@ static void pass_access(plan *p, const ir_op *op, int first_operand, plan_access
   need_captures(p, access.step, op, need_whole);
 }
 
+static void need_view(plan *p, plan_step *step, const plan_view *view) {
+  if (!is_splat(view->base)) need_address(p, step, view->base);
+  for (int i = 1; view->window && i < view->window->operand_count; i++)
+    need_whole(p, step, view->window->operands[i]);
+}
+
 static void need_views(plan *p, plan_step *step) {
   const plan_contraction *c = step->contraction;
   for (int side = 0; side < 2; side++)
-    if (c->tiled.packed_bytes[side] == 0 && !is_splat(c->bases[side]))
-      need_address(p, step, c->bases[side]);
+    if (c->tiled.packed_bytes[side] == 0) need_view(p, step, &c->operands[side]);
 }
 
 static void fuse_children(plan *p, plan_step *step) {
@@ -99,6 +104,11 @@ static void add_step_accesses(plan *p, plan_step *step) {
       need_captures(p, step, op, step->kind == STEP_EVALUATOR ? need_address : need_whole);
       break;
     case STEP_CONTRACTION: need_views(p, step); break;
+    case STEP_TRANSPOSE: {
+      plan_view view = view_of(p, op->results[0]);
+      need_view(p, step, &view);
+      break;
+    }
     case STEP_UPDATE:
       if (is_small_type(p, op->operands[1]->type)) {
         need_operands(p, step, need_whole);

@@ -17,8 +17,8 @@ static int64_t count_small_elements(const plan *p, const ir_region *region) {
   return total;
 }
 
-hlorun_status plan_function(plan *p, const ir_module *module, hlorun_error *err) {
-  const ir_region *body = module->functions.items[0]->body;
+hlorun_status plan_function(plan *p, const ir_module *module, const ir_region *body,
+                            hlorun_error *err) {
   p->uses = count_live_uses(p->memory, module, body);
   p->values = ARENA_ARRAY(p->memory, plan_value, module->value_count);
   if (!p->uses || !p->values) return FAIL_NO_MEMORY(err);

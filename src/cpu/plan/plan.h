@@ -15,6 +15,7 @@
   X(REDUCE, "reduction")         /* reduce, reduce_window, and contractions without tiles */   \
   X(SCAN, "scan")                /* a reduce_window that is a running total */                 \
   X(CONCATENATE, "concatenate")  /* of many parts, one loop each */                            \
+  X(TRANSPOSE, "transpose")      /* of the last dimension, in blocks */                        \
   X(REINTERPRET, "copy")         /* a bitcast between widths */                                \
   X(UPDATE, "update")                                                                          \
   X(SCATTER, "scatter")                                                                        \
@@ -74,11 +75,18 @@ typedef struct plan_read {
   bool same_index;
 } plan_read;
 
+// An operand as strides over a stored value.
+typedef struct plan_view {
+  const ir_value *base;
+  const ir_op *window;  // a dynamic_slice of the base that the view starts at; or NULL
+  int64_t offset;       // in elements
+  contraction_operand layout;
+} plan_view;
+
 typedef struct plan_contraction {
   const ir_op *op;
   contraction tiled;
-  const ir_value *bases[2];  // each operand is a view of its base
-  int64_t offsets[2];        // in elements
+  plan_view operands[2];
 } plan_contraction;
 
 struct plan_step {
@@ -124,7 +132,8 @@ typedef struct plan {
   int evaluator_steps;
 } plan;
 
-hlorun_status plan_function(plan *p, const ir_module *module, hlorun_error *err);
+hlorun_status plan_function(plan *p, const ir_module *module, const ir_region *body,
+                            hlorun_error *err);
 void plan_describe(const plan *p, text_buffer *out);
 
 // The parts of plan_function. They leave it to the arena to remember that memory ran out.
@@ -138,6 +147,7 @@ static inline plan_value *planned(const plan *p, const ir_value *value) {
   return &p->values[value->id];
 }
 
+plan_view view_of(const plan *p, const ir_value *value);
 bool is_small_type(const plan *p, const ir_type *type);
 // The contents of a constant or a bound argument, else NULL.
 const void *fixed_contents(const plan *p, const ir_value *value);

@@ -1,15 +1,9 @@
-// Finds a contraction's operands as strided views of stored values, and asks for its tiles.
+// Finds operands as strided views of stored values, and asks for a contraction's tiles.
 #include <string.h>
 
 #include "cpu/plan/plan.h"
 
 enum { MAX_VIEW_OPS = 8 };
-
-typedef struct view {
-  const ir_value *base;
-  int64_t offset;
-  contraction_operand layout;
-} view;
 
 // Splits and joins dimensions. Only those that follow each other in memory can be joined.
 static bool reshape_strides(const ir_type *from, const int64_t *strides, const ir_type *to,
@@ -30,7 +24,7 @@ static bool reshape_strides(const ir_type *from, const int64_t *strides, const i
 }
 
 // Turns a view of the op's operand into one of its result.
-static bool pass_through(const ir_op *op, view *v) {
+static bool pass_through(const ir_op *op, plan_view *v) {
   const ir_type *from = op->operands[0]->type, *to = op->results[0]->type;
   const ir_attrs *attrs = &op->attrs;
   int64_t old[IR_MAX_RANK], *strides = v->layout.strides;
@@ -53,32 +47,28 @@ static bool pass_through(const ir_op *op, view *v) {
   return true;
 }
 
-static bool is_view_op(const ir_value *value) {
-  return ir_is(value, IR_RESHAPE) || ir_is(value, IR_TRANSPOSE) || ir_is(value, IR_SLICE) ||
-         ir_is(value, IR_BROADCAST_IN_DIM) || ir_is(value, IR_REVERSE);
-}
-
-static void find_view(const plan *p, const ir_value *value, int depth, view *out) {
-  if (is_view_op(value) && depth < MAX_VIEW_OPS) {
+static void find_view(const plan *p, const ir_value *value, int depth, plan_view *out) {
+  if (value->op && is_view(value->op) && depth < MAX_VIEW_OPS) {
     find_view(p, value->op->operands[0], depth + 1, out);
     if (pass_through(value->op, out)) return;
   }
-  *out = (view){.base = planned(p, value)->value};
+  const ir_op *window = ir_is(value, IR_DYNAMIC_SLICE) ? value->op : NULL;
+  if (window) value = window->operands[0];
+  *out = (plan_view){.base = planned(p, value)->value, .window = window};
   if (is_splat(out->base)) return;
   ir_type_strides(value->type, out->layout.strides);
-  out->layout.fixed = fixed_contents(p, out->base) != NULL;
+  out->layout.fixed = !window && fixed_contents(p, out->base);
+}
+
+plan_view view_of(const plan *p, const ir_value *value) {
+  plan_view view;
+  find_view(p, value, 0, &view);
+  return view;
 }
 
 void plan_tiles(plan *p, const ir_op *op) {
-  plan_contraction found = {.op = op};
-  contraction_operand operands[2];
-  for (int side = 0; side < 2; side++) {
-    view v;
-    find_view(p, op->operands[side], 0, &v);
-    found.bases[side] = v.base;
-    found.offsets[side] = v.offset;
-    operands[side] = v.layout;
-  }
-  if (contraction_plan(p->memory, p->target, p->threads, op, operands, &found.tiled))
-    p->values[op->results[0]->id].contraction = arena_copy(p->memory, &found, 1, sizeof found);
+  plan_contraction c = {op, .operands = {view_of(p, op->operands[0]), view_of(p, op->operands[1])}};
+  contraction_operand layouts[] = {c.operands[0].layout, c.operands[1].layout};
+  if (contraction_plan(p->memory, p->target, p->threads, op, layouts, &c.tiled))
+    p->values[op->results[0]->id].contraction = arena_copy(p->memory, &c, 1, sizeof c);
 }
