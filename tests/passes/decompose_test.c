@@ -35,7 +35,7 @@ static hlorun_status expand(function *f, ir_opcode opcode, hlorun_dtype dtype, h
               ir_opcode_name(opcode), is_binary ? "%x, %y : !t, !t" : "%x : !t");
   *f = (function){.source = read_text(text.data), .dtype = dtype, .opcode = opcode};
   text_free(&text);
-  return pass_expand(&f->source, f->source.functions.items[0], &f->expanded, err);
+  return pass_expand(&f->source, ir_find_function(&f->source, "f"), &f->expanded, err);
 }
 
 static function make(ir_opcode opcode, hlorun_dtype dtype) {
@@ -53,7 +53,7 @@ static double call(const function *f, double x, double y) {
   double elements[3] = {0};
   dtype_store_float(f->dtype, &elements[0], x);
   dtype_store_float(f->dtype, &elements[1], y);
-  assert_int_equal(eval_region(&f->expanded, f->expanded.functions.items[0]->body,
+  assert_int_equal(eval_region(&f->expanded, ir_find_function(&f->expanded, "f")->body,
                                (const void *[]){&elements[0], &elements[1]},
                                (void *[]){&elements[2]}, NULL, NULL),
                    HLORUN_OK);

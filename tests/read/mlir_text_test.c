@@ -23,13 +23,13 @@ static void pretty_generic_and_printed_forms_agree(void **state) {
   assert_same_program(pretty.data, printed.data);
   static const char *const expected[] = {
       "module @every_op {",
-      "(%arg0: tensor<2x3xf32> {tf.aliasing_output = 0 : i32}, %arg1: tensor<i32> "
-      "{jax.buffer_donor = true})",
+      "%arg0: tensor<2x3xf32> {tf.aliasing_output = 0 : i32}",
+      "%arg1: tensor<i32> {jax.buffer_donor = true}",
       "{jax.result_info = \"result['y']\"}",
       "dense<[[1.5e+00, -2.0e-03, 0x7FC00001], [4.0e+00, 5.0e+00, 6.0e+00]]> : tensor<2x3xf32>",
       "#stablehlo<comparison_direction LT>, compare_type = #stablehlo<comparison_type TOTALORDER>",
-      "#stablehlo.conv<[b, f, 0]x[i, o, 0]->[f, 0, b]>, window_strides = array<i64: 2>, padding = "
-      "dense<[[3, -1]]> : tensor<1x2xi64>",
+      "#stablehlo.conv<[b, f, 0]x[i, o, 0]->[f, 0, b]>",
+      "window_strides = array<i64: 2>, padding = dense<[[3, -1]]> : tensor<1x2xi64>",
       "window_reversal = array<i1: true>",
       "{dimension = 0 : i64, is_stable = true}",
       "{call_target_name = \"log\", has_side_effect = true}",
