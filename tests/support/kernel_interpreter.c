@@ -117,6 +117,7 @@ static double half_to_float(uint64_t half) {
 
 static uint64_t float_to_half(double x) {
   uint64_t sign = signbit(x) ? 0x8000 : 0;
+  if (isnan(x)) return sign | 0x7E00;
   if (fabs(x) >= 65520) return sign | 0x7C00;
   int exponent = fabs(x) < 0x1p-14 ? -14 : ilogb(x);
   return sign |
