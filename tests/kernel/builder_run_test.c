@@ -1,17 +1,10 @@
 // Runs what the builder makes, and compares it with the same work done in C.
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "base/pool.h"
+#include "support/draw.h"
 #include "support/kernel_fixture.h"
-
-static uint64_t next_random(uint64_t *seed) { return hash_mix(hash_mix(0, ++*seed), 1) >> 8; }
-static int random_below(uint64_t *seed, int limit) {
-  return (int)(next_random(seed) % (uint64_t)limit);
-}
+#include "support/test.h"
 
 static kir_address param_at(kir_builder *k, int param, int64_t offset) {
   return kir_at(kir_param(k, param), offset);
@@ -37,15 +30,15 @@ static kir_value to_i32(kir_builder *k, kir_value x) {
 }
 
 // Runs of lanes from a few values and constants, as slices and concatenations make them.
-static tracked random_join(kir_builder *k, const tracked *values, int count, uint64_t *seed) {
-  tracked out = {.lanes = 1 << random_below(seed, 6)};
-  int used = 1 + random_below(seed, out.lanes);
+static tracked random_join(kir_builder *k, const tracked *values, int count, dice *d) {
+  tracked out = {.lanes = 1 << draw_below(d, 6)};
+  int used = 1 + draw_below(d, out.lanes);
   kir_value scalars[LANES];
   for (int i = 0; i < used;) {
-    const tracked *from = &values[random_below(seed, count)];
-    int lane = random_below(seed, 2) * random_below(seed, from->lanes);
-    int step = random_below(seed, 4) != 0;
-    for (int run = 1 + random_below(seed, used); run > 0 && i < used; run--, i++) {
+    const tracked *from = &values[draw_below(d, count)];
+    int lane = draw_percent(d, 50) ? 0 : draw_below(d, from->lanes);
+    int step = draw_below(d, 4) != 0;
+    for (int run = 1 + draw_below(d, used); run > 0 && i < used; run--, i++) {
       scalars[i] = kir_extract(k, from->value, lane, 1);
       out.expected[i] = from->expected[lane];
       lane = (lane + step) % from->lanes;
@@ -57,13 +50,13 @@ static tracked random_join(kir_builder *k, const tracked *values, int count, uin
   return out;
 }
 
-static tracked random_move(kir_builder *k, const tracked *values, int count, uint64_t *seed) {
-  const tracked *a = &values[random_below(seed, count)];
-  const tracked *b = &values[random_below(seed, count)];
-  tracked out = {.lanes = 1 << random_below(seed, 6)};
-  int choice = random_below(seed, 6);
+static tracked random_move(kir_builder *k, const tracked *values, int count, dice *d) {
+  const tracked *a = &values[draw_below(d, count)];
+  const tracked *b = &values[draw_below(d, count)];
+  tracked out = {.lanes = 1 << draw_below(d, 6)};
+  int choice = draw_below(d, 6);
   if (choice == 0 && out.lanes <= a->lanes) {
-    int first = random_below(seed, a->lanes - out.lanes + 1);
+    int first = draw_below(d, a->lanes - out.lanes + 1);
     out.value = kir_extract(k, a->value, first, out.lanes);
     memcpy(out.expected, a->expected + first, (size_t)out.lanes * sizeof(int32_t));
   } else if (choice <= 2 && a->lanes == b->lanes && a->lanes < LANES) {
@@ -71,21 +64,21 @@ static tracked random_move(kir_builder *k, const tracked *values, int count, uin
     for (int i = 0; i < out.lanes; i++)
       out.expected[i] = (i < a->lanes ? a : b)->expected[i % a->lanes];
   } else if (choice == 3) {
-    int lane = random_below(seed, a->lanes);
+    int lane = draw_below(d, a->lanes);
     out.value = kir_splat(k, kir_extract(k, a->value, lane, 1), out.lanes);
     for (int i = 0; i < out.lanes; i++) out.expected[i] = a->expected[lane];
   } else {
-    return random_join(k, values, count, seed);
+    return random_join(k, values, count, d);
   }
   return out;
 }
 
-static void check_lane_moves(const kir_target *target, kir_element element, uint64_t seed) {
+static void check_lane_moves(const kir_target *target, kir_element element, dice *d) {
   kernel_fixture f;
   kir_builder *k = kernel_begin(&f, target);
   tracked values[STEPS] = {{.lanes = LANES}, {.lanes = 4}, {.lanes = 8}};
   for (int i = 0; i < LANES; i++) {
-    values[0].expected[i] = random_below(&seed, element == KIR_BOOL ? 2 : 1000);
+    values[0].expected[i] = draw_below(d, element == KIR_BOOL ? 2 : 1000);
     values[1].expected[i] = i < 3 ? values[0].expected[i] : 0;
     values[2].expected[i] = element == KIR_BOOL ? i != 0 : i;
   }
@@ -94,7 +87,7 @@ static void check_lane_moves(const kir_target *target, kir_element element, uint
   values[1].value = kir_load(k, kir_vector(KIR_I32, 4), KIR_MEM_NATURAL, param_at(k, 0, 0), 3);
   values[2].value = kir_lane_numbers(k, kir_vector(KIR_I32, 8));
   for (int i = 0; i < 3; i++) values[i].value = from_i32(k, element, values[i].value);
-  for (int i = 3; i < STEPS; i++) values[i] = random_move(k, values, i, &seed);
+  for (int i = 3; i < STEPS; i++) values[i] = random_move(k, values, i, d);
   int32_t got[STEPS][LANES] = {{0}};
   for (int i = 0; i < STEPS; i++)
     kir_store(k, KIR_MEM_NATURAL, param_at(k, 1, i * (int64_t)sizeof got[0]),
@@ -107,40 +100,40 @@ static void check_lane_moves(const kir_target *target, kir_element element, uint
 static void lane_moves(const kir_target *target) {
   static const kir_element elements[] = {KIR_I32, KIR_F32, KIR_F64, KIR_BOOL};
   for (uint64_t seed = 0; seed < 600; seed++)
-    check_lane_moves(target, elements[seed % COUNT_OF(elements)], seed << 20);
+    check_lane_moves(target, elements[seed % COUNT_OF(elements)], &(dice){seed});
 }
 
 // Random sums of scaled loop indices, split at random between an address's base and its index.
-static void check_address(const kir_target *target, uint64_t seed) {
+static void check_address(const kir_target *target, dice *d) {
   enum { DEPTH = 3, TERMS = 5, TRIPS = 3, POINTS = 27, MIDDLE = 1 << 13 };
   kernel_fixture f;
   kir_builder *k = kernel_begin(&f, target);
   kir_value loops[DEPTH];
   kir_value point = kir_index(k, 0);
-  for (int d = 0; d < DEPTH; d++) {
-    loops[d] = kir_for(k, kir_index(k, 0), kir_index(k, TRIPS), 1, 0, NULL);
-    point = kir_fma(k, point, kir_index(k, TRIPS), loops[d]);
+  for (int loop = 0; loop < DEPTH; loop++) {
+    loops[loop] = kir_for(k, kir_index(k, 0), kir_index(k, TRIPS), 1, 0, NULL);
+    point = kir_fma(k, point, kir_index(k, TRIPS), loops[loop]);
   }
-  kir_address at = {kir_param(k, 0), kir_index(k, 0), random_below(&seed, 13) - 3, MIDDLE};
+  kir_address at = {kir_param(k, 0), kir_index(k, 0), draw_below(d, 13) - 3, MIDDLE};
   int64_t positions[POINTS] = {0};
   for (int t = 0; t < TERMS; t++) {
-    int d = random_below(&seed, DEPTH);
-    int shift = random_below(&seed, 5) - 2;
-    int factor = random_below(&seed, 12) - 3;
+    int loop = draw_below(d, DEPTH);
+    int shift = draw_below(d, 5) - 2;
+    int factor = draw_below(d, 12) - 3;
     kir_value term =
-        kir_binary_imm(k, KIR_MUL, kir_binary_imm(k, KIR_ADD, loops[d], shift), factor);
-    bool in_base = random_below(&seed, 3) == 0;
-    bool subtract = random_below(&seed, 4) == 0;
+        kir_binary_imm(k, KIR_MUL, kir_binary_imm(k, KIR_ADD, loops[loop], shift), factor);
+    bool in_base = draw_below(d, 3) == 0;
+    bool subtract = draw_below(d, 4) == 0;
     kir_value *sum = in_base ? &at.base : &at.index;
     *sum = kir_binary(k, subtract ? KIR_SUB : KIR_ADD, *sum, term);
     static const int strides[DEPTH] = {TRIPS * TRIPS, TRIPS, 1};
     for (int p = 0; p < POINTS; p++)
-      positions[p] += (p / strides[d] % TRIPS + shift) * (subtract ? -factor : factor) *
+      positions[p] += (p / strides[loop] % TRIPS + shift) * (subtract ? -factor : factor) *
                       (in_base ? 1 : at.scale);
   }
   kir_value byte = kir_load(k, kir_scalar(KIR_I32), KIR_MEM_U8, at, 1);
   kir_store(k, KIR_MEM_U8, (kir_address){kir_param(k, 1), point, 1, 0}, byte, 1);
-  for (int d = 0; d < DEPTH; d++) kir_end_loop(k, 0, NULL);
+  for (int loop = 0; loop < DEPTH; loop++) kir_end_loop(k, 0, NULL);
   uint8_t bytes[2 * MIDDLE];
   for (int i = 0; i < 2 * MIDDLE; i++) bytes[i] = (uint8_t)(i % 251);
   uint8_t got[POINTS] = {0};
@@ -149,7 +142,7 @@ static void check_address(const kir_target *target, uint64_t seed) {
 }
 
 static void addresses(const kir_target *target) {
-  for (uint64_t seed = 0; seed < 300; seed++) check_address(target, seed << 20);
+  for (uint64_t seed = 0; seed < 300; seed++) check_address(target, &(dice){seed});
 }
 
 // Wide state through a while loop, with a branch that gives wide results.

@@ -1,14 +1,11 @@
 // What the builder makes of its input, seen in the finished IR.
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "support/counting_allocator.h"
 #include "support/kernel_fixture.h"
+#include "support/test.h"
 
 static kir_value load(kir_builder *k, kir_type type, int param) {
   return kir_load(k, type, KIR_MEM_NATURAL, kir_at(kir_param(k, param), 0), type.lanes);

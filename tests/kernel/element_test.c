@@ -4,15 +4,12 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "eval/eval.h"
 #include "ir/build.h"
 #include "support/kernel_fixture.h"
+#include "support/test.h"
 
 // Operands 0 and 1 run through all pairs of samples: the special ones, then random ones.
 enum { SAMPLES = 64, COUNT = SAMPLES * SAMPLES, MAX_OPERANDS = 3, UNTOUCHED = 0xA5 };
@@ -148,7 +145,7 @@ static void fill_operands(trial *t) {
   for (int i = 0; i < COUNT; i++) {
     int row = i / SAMPLES;
     const int samples[] = {i % SAMPLES, row, (i + row * 7) % SAMPLES};
-    for (int n = 0; n < t->operand_count; n++)
+    for (int n = 0; n < MAX_OPERANDS; n++)
       store_sample(t->dtypes[n], element_at(&t->operands[n], t->dtypes[n], i), samples[n], row + n);
   }
 }
@@ -158,7 +155,7 @@ static bool evaluate(trial *t) {
   ir_module module = {0};
   ir_builder b = {.module = &module};
   const int64_t dims[] = {COUNT};
-  const ir_type *types[MAX_OPERANDS];
+  const ir_type *types[MAX_OPERANDS] = {0};
   for (int n = 0; n < t->operand_count; n++) types[n] = ir_tensor_type(&b, t->dtypes[n], 1, dims);
   const ir_type *result = ir_tensor_type(&b, t->op.result, 1, dims);
   b.region = ir_new_region(&b, t->operand_count, types);

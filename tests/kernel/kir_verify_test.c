@@ -1,26 +1,30 @@
 // The verifier accepts a function written by hand, and rejects each way of breaking it.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
 
-#include <cmocka.h>
-
 #include "cpu/kernel/kir.h"
+#include "support/test.h"
 
 #define I64 .type = {KIR_I64, 1}
 #define F32X4 .type = {KIR_F32, 4}
 
 static const kir_insn valid[] = {
-    [1] = {KIR_PARAM, I64},          [2] = {KIR_CONST, .type = {KIR_I32, 1}},
-    [3] = {KIR_LOAD, F32X4, .a = 1}, [4] = {KIR_FOR, I64, .a = 1, .b = 1, .imm = 1},
-    [5] = {KIR_PHI, F32X4, .a = 3},  [6] = {KIR_COMPARE, .type = {KIR_BOOL, 1}, .a = 4, .b = 1},
-    [7] = {KIR_IF, .a = 6},          [8] = {KIR_ADD, F32X4, .a = 5, .b = 3},
-    [9] = {KIR_YIELD, .a = 8},       [10] = {KIR_ELSE},
-    [11] = {KIR_YIELD, .a = 5},      [12] = {KIR_END_IF},
-    [13] = {KIR_RESULT, F32X4},      [14] = {KIR_NEXT, .a = 5, .b = 13},
-    [15] = {KIR_END_LOOP},           [16] = {KIR_STORE, .a = 1, .c = 5},
-    [17] = {KIR_RETURN, .a = 2},
+    [1] = {.op = KIR_PARAM, I64},
+    [2] = {.op = KIR_CONST, .type = {KIR_I32, 1}},
+    [3] = {.op = KIR_LOAD, F32X4, .a = 1},
+    [4] = {.op = KIR_FOR, I64, .a = 1, .b = 1, .imm = 1},
+    [5] = {.op = KIR_PHI, F32X4, .a = 3},
+    [6] = {.op = KIR_COMPARE, .type = {KIR_BOOL, 1}, .a = 4, .b = 1},
+    [7] = {.op = KIR_IF, .a = 6},
+    [8] = {.op = KIR_ADD, F32X4, .a = 5, .b = 3},
+    [9] = {.op = KIR_YIELD, .a = 8},
+    [10] = {.op = KIR_ELSE},
+    [11] = {.op = KIR_YIELD, .a = 5},
+    [12] = {.op = KIR_END_IF},
+    [13] = {.op = KIR_RESULT, F32X4},
+    [14] = {.op = KIR_NEXT, .a = 5, .b = 13},
+    [15] = {.op = KIR_END_LOOP},
+    [16] = {.op = KIR_STORE, .a = 1, .c = 5},
+    [17] = {.op = KIR_RETURN, .a = 2},
 };
 
 static hlorun_status verify(const kir_insn *insns, hlorun_error *err) {
@@ -41,27 +45,27 @@ static void test_rejections(void **state) {
     const char *message;
   } cases[] = {
       {8, {.op = 200}, "v8 (?): unknown op"},
-      {8, {KIR_ADD, .type = {KIR_F32, 3}, .a = 5, .b = 3}, "invalid type"},
-      {8, {KIR_ADD, F32X4, .a = 5, .b = 13}, "not an earlier value"},
-      {8, {KIR_SQRT, F32X4, .a = 5, .b = 3}, "too many operands"},
-      {8, {KIR_ADD, F32X4, .a = 5, .b = 1}, "v8 (ADD): wrong types"},
-      {8, {KIR_SHL, F32X4, .a = 5, .b = 3}, "wrong types"},
-      {8, {KIR_BITCAST, F32X4, .a = 5}, "wrong types"},
-      {8, {KIR_SPLAT, F32X4, .a = 5, .imm = 4}, "wrong types or immediate"},
-      {8, {KIR_SHUFFLE, F32X4, .a = 5, .b = 3}, "wrong types or immediate"},
-      {8, {KIR_PHI, F32X4, .a = 3}, "PHIs must begin a loop"},
-      {3, {KIR_LOAD, F32X4, .storage = KIR_MEM_U8, .a = 1}, "wrong types"},
-      {3, {KIR_LOAD, F32X4, .scale = 3, .a = 1, .b = 1}, "wrong types or immediate"},
-      {11, {KIR_YIELD, .a = 8}, "v11 (YIELD): an operand is out of scope"},
-      {11, {KIR_YIELD, .a = 4}, "differ in type"},
-      {11, {KIR_PREFETCH, .a = 1}, "a YIELD in both branches"},
-      {14, {KIR_PREFETCH, .a = 1}, "each PHI needs one NEXT"},
-      {14, {KIR_WHILE, .a = 6}, "directly in a LOOP"},
-      {16, {KIR_STORE, .a = 1, .c = 13}, "out of scope"},
-      {16, {KIR_STORE, .a = 4, .c = 5}, "out of scope"},
-      {16, {KIR_ARG, .a = 1}, "ARGs lack their CALL"},
+      {8, {.op = KIR_ADD, .type = {KIR_F32, 3}, .a = 5, .b = 3}, "invalid type"},
+      {8, {.op = KIR_ADD, F32X4, .a = 5, .b = 13}, "not an earlier value"},
+      {8, {.op = KIR_SQRT, F32X4, .a = 5, .b = 3}, "too many operands"},
+      {8, {.op = KIR_ADD, F32X4, .a = 5, .b = 1}, "v8 (ADD): wrong types"},
+      {8, {.op = KIR_SHL, F32X4, .a = 5, .b = 3}, "wrong types"},
+      {8, {.op = KIR_BITCAST, F32X4, .a = 5}, "wrong types"},
+      {8, {.op = KIR_SPLAT, F32X4, .a = 5, .imm = 4}, "wrong types or immediate"},
+      {8, {.op = KIR_SHUFFLE, F32X4, .a = 5, .b = 3}, "wrong types or immediate"},
+      {8, {.op = KIR_PHI, F32X4, .a = 3}, "PHIs must begin a loop"},
+      {3, {.op = KIR_LOAD, F32X4, .storage = KIR_MEM_U8, .a = 1}, "wrong types"},
+      {3, {.op = KIR_LOAD, F32X4, .scale = 3, .a = 1, .b = 1}, "wrong types or immediate"},
+      {11, {.op = KIR_YIELD, .a = 8}, "v11 (YIELD): an operand is out of scope"},
+      {11, {.op = KIR_YIELD, .a = 4}, "differ in type"},
+      {11, {.op = KIR_PREFETCH, .a = 1}, "a YIELD in both branches"},
+      {14, {.op = KIR_PREFETCH, .a = 1}, "each PHI needs one NEXT"},
+      {14, {.op = KIR_WHILE, .a = 6}, "directly in a LOOP"},
+      {16, {.op = KIR_STORE, .a = 1, .c = 13}, "out of scope"},
+      {16, {.op = KIR_STORE, .a = 4, .c = 5}, "out of scope"},
+      {16, {.op = KIR_ARG, .a = 1}, "ARGs lack their CALL"},
       {16, {.op = KIR_END_LOOP}, "no loop is open"},
-      {17, {KIR_PREFETCH, .a = 1}, "must end in a RETURN"},
+      {17, {.op = KIR_PREFETCH, .a = 1}, "must end in a RETURN"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     kir_insn insns[COUNT_OF(valid)];

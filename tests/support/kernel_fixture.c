@@ -1,10 +1,8 @@
 #include "support/kernel_fixture.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
 
-#include <cmocka.h>
+#include "support/test.h"
 
 static bool has_every_op(const kir_target *target, kir_op op, kir_type result, kir_type operand) {
   (void)target, (void)op, (void)result, (void)operand;

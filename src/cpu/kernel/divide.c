@@ -21,9 +21,10 @@ static bool has_one_bit(uint64_t n) { return (n & (n - 1)) == 0; }
 static kir_value unsigned_quotient(kir_builder *k, kir_value a, uint64_t divisor, int width) {
   int shift = floor_log2(divisor);
   if (has_one_bit(divisor)) return kir_binary_imm(k, KIR_SHR, a, shift);
+  uint64_t allowed_error = (uint64_t)1 << shift;
   uint64_t remainder = 0;
   uint64_t factor = divide_power_of_two(width + shift, divisor, &remainder) + 1;
-  if (divisor - remainder <= (uint64_t)1 << shift)
+  if (divisor - remainder <= allowed_error)
     return kir_binary_imm(k, KIR_SHR, kir_binary_imm(k, KIR_UMUL_HIGH, a, (int64_t)factor), shift);
   // The factor needs one more bit than a word has. Its top bit adds a, without overflow.
   factor = divide_power_of_two(width + shift + 1, divisor, &remainder) + 1;
