@@ -4,8 +4,8 @@
 
 #include "cpu/kernel/target.h"
 
-// Copies position-independent code to the start of fresh pages. Fails with HLORUN_UNSUPPORTED where
-// the system does not let a process make code.
+// Copies position-independent code to the start of fresh pages. Fails with HLORUN_SYSTEM_ERROR
+// where the system does not let a process make code.
 hlorun_status kir_code_create(const void *bytes, size_t size, kir_code *out, hlorun_error *err);
 
 #endif
