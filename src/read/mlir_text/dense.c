@@ -23,7 +23,8 @@ static void *allocate_elements(parser *p, arena *memory, dense_value *value) {
 }
 
 // Free of branches, so that compilers vectorize it.
-static bool decode_hex(const unsigned char *restrict digits, size_t size, uint8_t *restrict out) {
+static inline bool decode_hex(const unsigned char *restrict digits, size_t size,
+                              uint8_t *restrict out) {
   uint8_t bad = 0;
   for (size_t i = 0; i < size; i++) {
     uint8_t high = digits[2 * i];
