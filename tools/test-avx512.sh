@@ -52,7 +52,7 @@ write_init() {
   for command; do
     printf '%s\n' "$command" >"$guest/commands/$((number += 1))"
     set -f
-    for word in $command; do [ ! -f "$word" ] || add_path "$word"; done
+    for word in $(printf %s "$command" | tr ";|&<>=" " "); do [ ! -f "$word" ] || add_path "$word"; done
     set +f
   done
   printf '%s' "$PWD" >"$guest/directory"

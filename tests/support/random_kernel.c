@@ -4,69 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/draw.h"
+#include "support/kernel_externals.h"
 #include "support/kernel_interpreter.h"
 
 enum { DATA = 1, OUTPUT = 2, PARAMETERS = 6, STACK_SIZE = 256, MOST_PHIS = 48, MOST_DEPTH = 3 };
-
-// As any function may, these overwrite all the registers that calls do not preserve.
-static void overwrite_registers(void) {
-#ifdef __x86_64__
-  __asm__ volatile("vzeroall\n.irp r,rcx,rdx,rsi,rdi,r8,r9,r10,r11\nmov $-1,%%\\r\n.endr" ::
-                       : "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "xmm0", "xmm1",
-                         "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",
-                         "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-  if (__builtin_cpu_supports("avx512f"))
-    __asm__ volatile(
-        ".irp n,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\nvmovaps %zmm0,%zmm\\n\n.endr\n"
-        ".irp n,1,2,3,4,5,6,7\nkxorw %k0,%k0,%k\\n\n.endr");
-#endif
-}
-
-static float of_float(float x) {
-  overwrite_registers();
-  return x * 0.5F + 1;
-}
-
-static double of_double(double x) {
-  overwrite_registers();
-  return 3 - x;
-}
-
-static uint64_t of_integers(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e,
-                            uint64_t f) {
-  overwrite_registers();
-  return a + 3 * b + 5 * c + 7 * d + 11 * e + 13 * f;
-}
-
-static double of_mixed(int32_t a, double b, float c, int64_t d, double e) {
-  overwrite_registers();
-  return a % 7 + 2 * b - c + (double)(d % 5) + e / 4;
-}
-
-static const kir_external externals[] = {{"of_float", (void (*)(void))of_float},
-                                         {"of_double", (void (*)(void))of_double},
-                                         {"of_integers", (void (*)(void))of_integers},
-                                         {"of_mixed", (void (*)(void))of_mixed}};
-
-// The result, then the arguments.
-static const kir_element signatures[][8] = {
-    {KIR_F32, KIR_F32},
-    {KIR_F64, KIR_F64},
-    {KIR_I64, KIR_I64, KIR_I64, KIR_I64, KIR_I64, KIR_I64, KIR_I64},
-    {KIR_F64, KIR_I32, KIR_F64, KIR_F32, KIR_I64, KIR_F64}};
-
-uint64_t call_kernel_external(int index, const uint64_t *arguments) {
-  const uint64_t *x = arguments;
-  switch (index) {
-    case 0: return bits_from_float(KIR_F32, of_float((float)float_from_bits(KIR_F32, x[0])));
-    case 1: return bits_from_float(KIR_F64, of_double(float_from_bits(KIR_F64, x[0])));
-    case 2: return of_integers(x[0], x[1], x[2], x[3], x[4], x[5]);
-    default:
-      return bits_from_float(KIR_F64, of_mixed((int32_t)x[0], float_from_bits(KIR_F64, x[1]),
-                                               (float)float_from_bits(KIR_F32, x[2]), (int64_t)x[3],
-                                               float_from_bits(KIR_F64, x[4])));
-  }
-}
 
 static const uint8_t table_bytes[STACK_SIZE] = {1, 2, 3, 64, 5, 6, 7, 192};
 static const kir_data table = {table_bytes, sizeof table_bytes};
@@ -74,7 +16,7 @@ static const kir_data table = {table_bytes, sizeof table_bytes};
 typedef struct generator {
   arena *memory;
   const kir_target *target;
-  uint64_t state;
+  dice dice;
   LIST(kir_insn) insns;
   LIST(bool) is_used;
   LIST(uint8_t) pool;
@@ -85,29 +27,23 @@ typedef struct generator {
   int patience;  // one in this many values is stored at once
 } generator;
 
-static uint64_t next_random(uint64_t *state) {
-  *state += 0x9E3779B97F4A7C15U;
-  return hash_mix(hash_mix(*state, 1), 2);
-}
-
-static int below(generator *g, int limit) {
-  return (int)(next_random(&g->state) % (uint64_t)limit);
-}
+static int below(generator *g, int limit) { return draw_below(&g->dice, limit); }
 static bool one_in(generator *g, int n) { return below(g, n) == 0; }
 
-static uint64_t random_bits(uint64_t *state, kir_element element) {
+static uint64_t random_bits(dice *d, kir_element element) {
   static const double specials[] = {0.0, -0.0, 1, -1, 0.5, 2.5, INFINITY, NAN, 1e-40, 65519};
-  uint64_t n = next_random(state);
+  uint64_t n = draw_bits(d);
   if (element == KIR_BOOL) return n & 1;
   if (!kir_is_float(element))
-    return (uint64_t)((int64_t)next_random(state) >> (n % 4 ? 55 + n / 4 % 9 : n / 4 % 40));
+    return (uint64_t)((int64_t)draw_bits(d) >> (n % 4 ? 55 + n / 4 % 9 : n / 4 % 40));
   double x = n % 16 ? (double)(int32_t)(n >> 32) / 3e8 : specials[n / 16 % COUNT_OF(specials)];
   return bits_from_float(element, x);
 }
 
 void fill_kernel_data(uint8_t *data, uint64_t seed) {
+  dice d = {~seed};
   for (int i = 0; i < KERNEL_DATA_SIZE; i += 4)
-    memcpy(data + i, &(uint64_t){random_bits(&seed, i % 40 == 8 ? KIR_I32 : KIR_F32)}, 4);
+    memcpy(data + i, &(uint64_t){random_bits(&d, i % 40 == 8 ? KIR_I32 : KIR_F32)}, 4);
 }
 
 static kir_value add(generator *g, kir_insn insn) {
@@ -188,7 +124,8 @@ static kir_insn random_access(generator *g, kir_op code, kir_type type) {
     insn.b = with_constant(g, KIR_AND, pick(g, kir_scalar(KIR_I64)), 12);
     insn.scale = (uint8_t)(1 << below(g, 4));
   }
-  insn.imm = below(g, room - 8 - 12 * 8 - 64) & (one_in(g, 8) ? ~0 : ~3);
+  insn.imm = below(g, room - 8 - 12 * 8 - 64);
+  if (!one_in(g, 8)) insn.imm &= ~3;
   return insn;
 }
 
@@ -200,12 +137,12 @@ static kir_value compare(generator *g, kir_type operands) {
 }
 
 static kir_value source(generator *g, kir_type type) {
-  if (one_in(g, 4)) return constant(g, type, (int64_t)random_bits(&g->state, type.element));
+  if (one_in(g, 4)) return constant(g, type, (int64_t)random_bits(&g->dice, type.element));
   if (type.element == KIR_BOOL) return compare(g, number_type(g, type.lanes));
   if (one_in(g, 8)) {
     int start = g->pool.count;
     for (int i = 0; i < type.lanes; i++)
-      add_to_pool(g, random_bits(&g->state, type.element), kir_element_size(type.element));
+      add_to_pool(g, random_bits(&g->dice, type.element), kir_element_size(type.element));
     return op(g, KIR_LANES, type, 0, 0, start);
   }
   kir_insn load = random_access(g, KIR_LOAD, type);
@@ -328,7 +265,8 @@ static kir_value shuffle(generator *g, kir_type type) {
   int flip = below(g, 2);
   int from[16] = {0};
   for (int i = 0; i < period; i += group) {
-    int sources[] = {below(g, 2), flip, (i >= period / 2) ^ flip, (i & 1) ^ flip, below(g, 2)};
+    int either = below(g, 2);
+    int sources[] = {either, flip, (i >= period / 2) ^ flip, (i & 1) ^ flip, either};
     int places[] = {i / 2 + flip * period / 2, i};
     int place = style < 3 ? below(g, period) : places[style - 3];
     for (int j = 0; j < group; j++)
@@ -375,9 +313,9 @@ static kir_value random_value(generator *g, kir_type type) {
 }
 
 static void random_call(generator *g) {
-  int external = below(g, COUNT_OF(externals));
-  const kir_element *signature = signatures[external];
-  kir_value arguments[COUNT_OF(signatures[0])] = {0};
+  int external = below(g, KERNEL_EXTERNALS);
+  const kir_element *signature = kernel_signatures[external];
+  kir_value arguments[KERNEL_SIGNATURE_SIZE] = {0};
   for (int i = 1; signature[i]; i++) arguments[i] = pick(g, kir_scalar(signature[i]));
   for (int i = 1; signature[i]; i++) statement(g, KIR_ARG, arguments[i], 0);
   show(g, op(g, KIR_CALL, kir_scalar(signature[0]), 0, 0, external));
@@ -499,7 +437,7 @@ static void begin_function(generator *g) {
 }
 
 kir_program random_kernel(arena *memory, const kir_target *target, uint64_t seed) {
-  generator g = {.memory = memory, .target = target, .state = hash_mix(seed, 0)};
+  generator g = {.memory = memory, .target = target, .dice = {seed}};
   g.favourite = random_type(&g);
   g.reach = 2 << below(&g, 7);
   g.patience = 1 << below(&g, 6);
@@ -511,11 +449,11 @@ kir_program random_kernel(arena *memory, const kir_target *target, uint64_t seed
   statement(&g, KIR_RETURN, result, 0);
   kir_function function = {g.insns.items, g.insns.count, STACK_SIZE};
   return (kir_program){.functions = arena_copy(memory, &function, 1, sizeof function),
-                       .externals = externals,
+                       .externals = kernel_externals,
                        .data = &table,
                        .pool = g.pool.items,
                        .function_count = 1,
-                       .external_count = COUNT_OF(externals),
+                       .external_count = KERNEL_EXTERNALS,
                        .data_count = 1,
                        .pool_size = g.pool.count};
 }

@@ -14,6 +14,4 @@ kir_program random_kernel(arena *memory, const kir_target *target, uint64_t seed
 // Mostly numbers of a moderate size, whether read as floats or as doubles.
 void fill_kernel_data(uint8_t *data, uint64_t seed);
 
-uint64_t call_kernel_external(int index, const uint64_t *arguments);  // a kernel_caller
-
 #endif

@@ -1,10 +1,4 @@
 // The encoder against the GNU assembler, on every row of the op table.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-// These must come before cmocka.
-#include <cmocka.h>
 #include <ctype.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -15,6 +9,8 @@
 
 #include "base/text.h"
 #include "cpu/x86/encode.h"
+#include "support/draw.h"
+#include "support/test.h"
 
 enum { CASES_PER_OP = 240, SLOT = 16 };  // each instruction is padded to a slot
 
@@ -23,63 +19,56 @@ static const struct {
   const char *mnemonic, *operands;
 } syntax[X86_OP_COUNT] = {X86_OPS(AS_SYNTAX)};
 
-static int below(uint64_t *state, int limit) {
-  *state = hash_mix(*state, 1);
-  return (int)(*state >> 8 & INT32_MAX) % limit;
-}
-
-#define ONE_OF(state, ...) \
-  ((const int64_t[]){__VA_ARGS__}[below(state, COUNT_OF(((int64_t[]){__VA_ARGS__})))])
+#define ONE_OF(d, ...) DRAW_FROM(d, ((const int64_t[]){__VA_ARGS__}))
 
 static bool has(x86_op op, int traits) { return (x86_ops[op].traits & traits) != 0; }
 
-static int random_width(uint64_t *state, x86_op op) {
-  if (has(op, X86_SIZED)) return (int)ONE_OF(state, 4, 8);
+static int random_width(dice *d, x86_op op) {
+  if (has(op, X86_SIZED)) return (int)ONE_OF(d, 4, 8);
   if (!strpbrk(syntax[op].operands, "vV")) return has(op, X86_AVX) ? 16 : 4;
   int least = 16;
   if (op == X86_VINSERTF128 || op == X86_VEXTRACTF128 || op == X86_VPERM2F128 ||
       op == X86_VSHUFF32X4 || op == X86_VPERMPD || op == X86_VPERMPS)
     least = 32;
   if (strchr(syntax[op].operands, 'Y')) least = 64;
-  int width = least << below(state, 3);
+  int width = least << draw_below(d, 3);
   return width <= (has(op, X86_EVEX) ? 64 : 32) ? width : least;
 }
 
-static int random_register(uint64_t *state, x86_op op, char letter) {
-  if (tolower(letter) == 'k') return below(state, 8);
+static int random_register(dice *d, x86_op op, char letter) {
+  if (tolower(letter) == 'k') return draw_below(d, 8);
   bool is_vector = strchr("vhxy", tolower(letter)) != NULL;
-  return below(state, is_vector && has(op, X86_EVEX) && below(state, 2) ? 32 : 16);
+  return draw_below(d, is_vector && has(op, X86_EVEX) && draw_below(d, 2) ? 32 : 16);
 }
 
-static x86_operand random_address(uint64_t *state) {
-  int64_t step = 1 << below(state, 7);
-  int64_t steps = ONE_OF(state, 0, 0, 1, -1, 3, 127, 128, -128, -129, 1000000);
-  x86_operand address = x86_memory(below(state, 16), (int32_t)(steps * step));
-  int index = below(state, 32);
+static x86_operand random_address(dice *d) {
+  int64_t step = 1 << draw_below(d, 7);
+  int64_t steps = ONE_OF(d, 0, 0, 1, -1, 3, 127, 128, -128, -129, 1000000);
+  x86_operand address = x86_memory(draw_below(d, 16), (int32_t)(steps * step));
+  int index = draw_below(d, 32);
   if (index < 16 && index != X86_RSP) {
     address.index = (uint8_t)index;
-    address.scale = (uint8_t)(1 << below(state, 4));
+    address.scale = (uint8_t)(1 << draw_below(d, 4));
   }
-  if (below(state, 8)) return address;
+  if (draw_below(d, 8)) return address;
   return (x86_operand){.place = X86_AT_RIP, .displacement = address.displacement};
 }
 
-static int64_t random_immediate(uint64_t *state, const x86_insn *insn) {
-  if (has(insn->op, X86_IMM8)) return 2 + below(state, 254);  // a shift by 1 has its own form
-  if (insn->op == X86_MOV_FULL_IMM && insn->width == 8)
-    return ONE_OF(state, INT64_MIN, 0x123456789A);
-  return ONE_OF(state, 0, 1, -1, 127, 128, -128, -129, INT32_MAX, INT32_MIN);
+static int64_t random_immediate(dice *d, const x86_insn *insn) {
+  if (has(insn->op, X86_IMM8)) return 2 + draw_below(d, 254);  // a shift by 1 has its own form
+  if (insn->op == X86_MOV_FULL_IMM && insn->width == 8) return ONE_OF(d, INT64_MIN, 0x123456789A);
+  return ONE_OF(d, 0, 1, -1, 127, 128, -128, -129, INT32_MAX, INT32_MIN);
 }
 
-static x86_insn random_insn(uint64_t *state, x86_op op) {
-  x86_insn insn = {.op = op, .width = (uint8_t)random_width(state, op)};
+static x86_insn random_insn(dice *d, x86_op op) {
+  x86_insn insn = {.op = op, .width = (uint8_t)random_width(d, op)};
   uint8_t *fields[] = {&insn.reg, &insn.vvvv};
   int next = x86_ops[op].layout == X86_VM;
-  insn.imm = random_immediate(state, &insn);
+  insn.imm = random_immediate(d, &insn);
   for (const char *letter = syntax[op].operands; *letter; letter++) {
-    int reg = random_register(state, op, *letter);
-    if (*letter == 'M' || (isupper(*letter) && x86_ops[op].memory && below(state, 2)))
-      insn.rm = random_address(state);
+    int reg = random_register(d, op, *letter);
+    if (*letter == 'M' || (isupper(*letter) && x86_ops[op].memory && draw_below(d, 2)))
+      insn.rm = random_address(d);
     else if (isupper(*letter) || x86_ops[op].layout == X86_O)
       insn.rm = x86_register(reg);
     else if (next < 2)
@@ -93,9 +82,9 @@ static x86_insn random_insn(uint64_t *state, x86_op op) {
     insn.rm.reg = X86_RCX;
   // Under VEX, it prefers another opcode for this load.
   if (op == X86_VMOVQ && insn.rm.place != X86_IN_REGISTER) insn.reg |= 16;
-  if (has(op, X86_CC)) insn.condition = (uint8_t)below(state, 16);
-  insn.broadcast = has(op, X86_BCST) && insn.rm.place != X86_IN_REGISTER && below(state, 2);
-  if (has(op, X86_BCST) && below(state, 4) == 0) insn.mask = (uint8_t)below(state, 8);
+  if (has(op, X86_CC)) insn.condition = (uint8_t)draw_below(d, 16);
+  insn.broadcast = has(op, X86_BCST) && insn.rm.place != X86_IN_REGISTER && draw_below(d, 2);
+  if (has(op, X86_BCST) && draw_below(d, 4) == 0) insn.mask = (uint8_t)draw_below(d, 8);
   return insn;
 }
 
@@ -182,14 +171,6 @@ static void print_insn(text_buffer *out, const x86_insn *insn) {
     text_printf(out, ", %lld", (long long)insn->imm);
 }
 
-static bool assembler_is_for_x86(void) {
-#ifdef __x86_64__
-  return true;
-#else
-  return false;
-#endif
-}
-
 static void run(char *const arguments[]) {
   pid_t child = 0;
   int status = 0;
@@ -229,17 +210,19 @@ static bool agrees(const x86_insn *insn, const uint8_t *expected) {
   return false;
 }
 
-static void test_every_op(void **unused) {
-  (void)unused;
-  if (!assembler_is_for_x86()) skip();
+static void test_every_op(void **state) {
+  (void)state;
+#ifndef __x86_64__
+  skip();  // the assembler is for another processor
+#endif
   enum { COUNT = (X86_OP_COUNT - 1) * CASES_PER_OP };
   static x86_insn insns[COUNT];
   static uint8_t expected[COUNT][SLOT];
   text_buffer source = {0};
   text_append(&source, ".intel_syntax noprefix\n");
-  uint64_t state = 1;
+  dice d = {1};
   for (int i = 0; i < COUNT; i++) {
-    insns[i] = random_insn(&state, (x86_op)(1 + i / CASES_PER_OP));
+    insns[i] = random_insn(&d, (x86_op)(1 + i / CASES_PER_OP));
     print_insn(&source, &insns[i]);
     text_printf(&source, "\n.balign %d, 0xCC\n", SLOT);
   }

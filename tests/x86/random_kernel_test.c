@@ -1,17 +1,13 @@
 // Generated code against the interpreter, on random kernels. KERNEL_SEEDS=FIRST,COUNT picks others.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-// These must come before cmocka.
-#include <cmocka.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "support/fenced.h"
+#include "support/kernel_externals.h"
 #include "support/kernel_interpreter.h"
 #include "support/random_kernel.h"
+#include "support/test.h"
 
 enum { DEFAULT_SEED_COUNT = 2000 };
 
@@ -39,14 +35,14 @@ static void report(const kir_program *program, uint64_t seed, const outcome *got
                    const outcome *wanted) {
   text_buffer text = {0};
   kir_print(&text, program);
-  (void)!write(STDOUT_FILENO, text.data, text.size);
+  fputs(text.data, stderr);
   text_free(&text);
   int at = 0;
   while (at < KERNEL_OUTPUT_SIZE && got->output[at] == wanted->output[at]) at++;
   fail_msg("seed %llu differs; %d bytes of its output agree", (unsigned long long)seed, at);
 }
 
-static void check_seed(const kir_target *target, uint64_t seed, uint8_t *data) {
+static void check_seed(const kir_target *target, uint64_t seed) {
   static outcome got;
   static outcome wanted;
   arena memory = {0};
@@ -56,8 +52,11 @@ static void check_seed(const kir_target *target, uint64_t seed, uint8_t *data) {
   if (kir_verify(&program, NULL, &err) != HLORUN_OK ||
       target->generate(target, &program, NULL, &code, &err) != HLORUN_OK)
     fail_msg("seed %llu: %s", (unsigned long long)seed, err.message);
-  run(&program, NULL, seed, data, &wanted);
-  run(&program, &code, seed, data, &got);
+  fenced data = fenced_allocate(&(dice){seed}, KERNEL_DATA_SIZE, 1);
+  run(&program, NULL, seed, data.data, &wanted);
+  run(&program, &code, seed, data.data, &got);
+  assert_true(fenced_is_intact(&data));
+  fenced_free(&data);
   if (memcmp(&got, &wanted, sizeof got) != 0) report(&program, seed, &got, &wanted);
   kir_code_free(&code);
   arena_free(&memory);
@@ -69,13 +68,7 @@ static void check_target(const char *name) {
   char *seeds = getenv("KERNEL_SEEDS");
   uint64_t first = seeds ? strtoull(seeds, &seeds, 10) : 0;
   uint64_t count = seeds && *seeds == ',' ? strtoull(seeds + 1, NULL, 10) : DEFAULT_SEED_COUNT;
-  // The data ends where an unreadable page begins.
-  size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  uint8_t *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
-  for (uint64_t seed = first; seed < first + count; seed++)
-    check_seed(&target, seed, pages + page - KERNEL_DATA_SIZE);
-  munmap(pages, 2 * page);
+  for (uint64_t seed = first; seed < first + count; seed++) check_seed(&target, seed);
 }
 
 static void test_avx2(void **state) {

@@ -42,6 +42,7 @@ enum {
   MIR_HAS_ADDRESS = 2,  // base + index * scale + displacement stands for operand address_operand
   MIR_IS_TRANSFER = 4,  // only passes on memory_size bytes: with an address, a plain load
   MIR_CLOBBERS = 8,     // overwrites the machine's `clobbered` registers before it reads its inputs
+  MIR_PREFERS_MEMORY = 16,  // is cheaper on a spilled operand than on a register
 };
 
 typedef struct mir_insn {

@@ -25,7 +25,8 @@ static int choose_memory_operand(const allocator *a, const mir_insn *insn) {
     best = i;
     best_use = use;
   }
-  bool is_worth_loading = best >= 0 && best_use - a->position < REUSE_DISTANCE &&
+  bool is_worth_loading = best >= 0 && !(insn->flags & MIR_PREFERS_MEMORY) &&
+                          best_use - a->position < REUSE_DISTANCE &&
                           (bank_of(a, insn->in[best]) & ~a->map.used & ~a->homes);
   return is_worth_loading ? -1 : best;
 }

@@ -43,7 +43,7 @@ mir_value x86_vector(selector *s, x86_op op, int size, mir_value a, mir_value b,
   return x86_operation(s, op, MIR_VECTOR, size, vector_width(size), a, b, imm);
 }
 
-static mir_value add_or_reuse(selector *s, const mir_insn *insn) {
+mir_value x86_add_or_reuse(selector *s, const mir_insn *insn) {
   uint64_t hash = hash_mix((uint64_t)insn->in[0] << 32 | insn->in[1], (uint64_t)insn->imm);
   mir_value *recent = &s->recent[hash_mix(hash, insn->opcode << 8 | insn->size) % RECENT_INSNS];
   const mir_insn *old = insn_of(s, *recent);
@@ -58,15 +58,15 @@ mir_value x86_shared(selector *s, x86_op op, int size, int width, mir_value a, m
                      int64_t imm) {
   mir_insn insn = x86_describe(op, MIR_VECTOR, size, width, a, b);
   insn.imm = imm;
-  return add_or_reuse(s, &insn);
+  return x86_add_or_reuse(s, &insn);
 }
 
 mir_value x86_constant(selector *s, int opcode, mir_bank bank, int size, int64_t imm) {
-  return add_or_reuse(s, &(mir_insn){.kind = MIR_CONSTANT,
-                                     .bank = bank,
-                                     .size = (uint8_t)size,
-                                     .opcode = (uint16_t)opcode,
-                                     .imm = imm});
+  return x86_add_or_reuse(s, &(mir_insn){.kind = MIR_CONSTANT,
+                                         .bank = bank,
+                                         .size = (uint8_t)size,
+                                         .opcode = (uint16_t)opcode,
+                                         .imm = imm});
 }
 
 mir_value x86_repeated(selector *s, int size, int lane_size, int64_t bits) {

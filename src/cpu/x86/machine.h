@@ -11,7 +11,11 @@
 // General registers have their own numbers. rax is not allocated: emission uses it freely.
 enum { X86_FIRST_VECTOR = 16, X86_FIRST_MASK = 48 };
 
-// Opcodes that are not one instruction.
+enum { XMM = 16, YMM = 32, ZMM = 64 };  // sizes
+
+static inline int vector_width(int bytes) { return bytes < XMM ? XMM : bytes; }
+
+// Opcodes that are not one instruction. For SPREAD and PATCH, the width is that of a lane.
 enum {
   X86_COPY = X86_NO_OP,
   // Constants.
@@ -22,11 +26,14 @@ enum {
   X86_REPEATED,                // the 8 bytes of imm, all through a vector
   X86_POOLED,                  // the vector at offset imm in the pool
   // Operations.
-  X86_WIDE_RESULT,  // imm, which is MUL, DIV or IDIV, on in[0] and in[1]; gives register
-                    // `condition`
-  X86_RETURN,
+  X86_PART,      // the bytes of in[1] from offset imm: within its first 16, or at a multiple of 16
+  X86_SPREAD,    // the lane of in[1] at offset imm, in every lane
+  X86_QUOTIENT,  // of in[0] and in[1] by the op imm, DIV or IDIV
+  X86_UPPER_HALF,  // what the op imm leaves in rdx instead: a remainder, or the upper half of a
+                   // product
   X86_PATCH,  // if the condition holds, calls imm on the lanes of in[1] that the bits in[2] name,
-              // or on its only lane, and puts the results into in[0]; lanes have `width` bytes
+              // or on its only lane, and puts the results into in[0]
+  X86_RETURN,
 };
 
 // Translates one function. Gives false when memory runs out.

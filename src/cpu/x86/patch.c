@@ -3,11 +3,11 @@
 
 #include "cpu/x86/emit.h"
 
-enum { LARGEST_VECTOR = 64, REQUEST_ROOM = 192 };
+enum { REQUEST_ROOM = 192 };
 
 // A stub builds this on the stack.
 typedef struct patch_request {
-  uint8_t values[LARGEST_VECTOR], arguments[LARGEST_VECTOR];
+  uint8_t values[ZMM], arguments[ZMM];
   uint64_t lanes, lane_size;
   void (*function)(void);
 } patch_request;
@@ -68,10 +68,10 @@ static void transfer_registers(x86_emitter *e, bool is_saving) {
   mir_machine machine = x86_machine(e->has_avx512);
   register_set all =
       machine.banks[MIR_GENERAL] | machine.banks[MIR_VECTOR] | machine.banks[MIR_MASK];
-  int vector_size = e->has_avx512 ? LARGEST_VECTOR : LARGEST_VECTOR / 2;
+  int vector_size = e->has_avx512 ? ZMM : YMM;
   for (int reg = 0; reg < MIR_REGISTERS; reg++) {
     if (!((all & ~machine.preserved) >> reg & 1)) continue;
-    x86_operand line = on_stack((size_t)reg * LARGEST_VECTOR);
+    x86_operand line = on_stack((size_t)reg * ZMM);
     int size = reg < X86_FIRST_VECTOR ? 8 : vector_size;
     if (is_saving)
       x86_store(e, line, reg, size);
@@ -82,7 +82,7 @@ static void transfer_registers(x86_emitter *e, bool is_saving) {
 
 void x86_emit_patch_routine(x86_emitter *e) {
   // With the return address, it keeps the stack aligned, and stays within a page.
-  enum { RETURN_ADDRESS = 8, FRAME = (X86_FIRST_MASK + 9) * LARGEST_VECTOR - RETURN_ADDRESS };
+  enum { RETURN_ADDRESS = 8, FRAME = (X86_FIRST_MASK + 9) * ZMM - RETURN_ADDRESS };
   if (e->patch_calls.count == 0) return;
   for (int i = 0; i < e->patch_calls.count; i++)
     x86_link(&e->as, e->patch_calls.items[i], e->as.code.size);

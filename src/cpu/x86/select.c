@@ -14,6 +14,7 @@ typedef struct construct {
 typedef struct walk {
   selector s;
   LIST(construct) open;
+  LIST(kir_value) delayed_loads;
   LIST(mir_insn) run;  // held back until all that it needs has been added
 } walk;
 
@@ -216,9 +217,28 @@ static mir_value pure(selector *s, kir_value at) {
   }
 }
 
+static void load_if_delayed(selector *s, kir_value v) {
+  if (!s->values[v] && s->insns[v].op == KIR_LOAD)
+    s->values[v] = x86_select_memory(s, &s->insns[v]);
+}
+
+// A load waits for its first use, so as not to hold a register, but not past a store, a call or
+// control flow.
+static void load_what_is_due(walk *w, const kir_insn *insn) {
+  if (w->delayed_loads.count == 0) return;
+  load_if_delayed(&w->s, insn->a);
+  load_if_delayed(&w->s, insn->b);
+  load_if_delayed(&w->s, insn->c);
+  if (insn->op <= KIR_LOAD || insn->op == KIR_PREFETCH || insn->op == KIR_PATCH) return;
+  for (int i = 0; i < w->delayed_loads.count; i++)
+    load_if_delayed(&w->s, w->delayed_loads.items[i]);
+  w->delayed_loads.count = 0;
+}
+
 static void translate(walk *w, kir_value at) {
   selector *s = &w->s;
   const kir_insn *insn = &s->insns[at];
+  load_what_is_due(w, insn);
   switch (insn->op) {
     case KIR_NOP:
     case KIR_ARG:
@@ -226,7 +246,7 @@ static void translate(walk *w, kir_value at) {
     case KIR_NEXT:
     case KIR_YIELD:
     case KIR_RESULT: break;
-    case KIR_LOAD:
+    case KIR_LOAD: (void)LIST_PUSH(s->scratch, &w->delayed_loads, at); break;
     case KIR_STORE:
     case KIR_PREFETCH: s->values[at] = x86_select_memory(s, insn); break;
     case KIR_CALL: s->values[at] = call(w, at); break;

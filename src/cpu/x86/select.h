@@ -5,7 +5,7 @@
 
 #include "cpu/x86/machine.h"
 
-enum { XMM = 16, YMM = 32, ZMM = 64, RECENT_INSNS = 256 };
+enum { RECENT_INSNS = 256 };
 
 // A scalar integer is in a general register, with any bits above its width. Other numbers are in
 // vector registers, with any bits past their lanes. A BOOL is a flag, 0 or 1 in a general register,
@@ -33,7 +33,6 @@ typedef struct condition {
 static inline kir_type type_of(const selector *s, kir_value v) { return s->insns[v].type; }
 static inline int element_size(kir_type type) { return kir_element_size(type.element); }
 static inline int byte_size(kir_type type) { return element_size(type) * type.lanes; }
-static inline int vector_width(int bytes) { return bytes < XMM ? XMM : bytes; }
 static inline bool is_general(kir_type type) {
   return type.lanes == 1 && !kir_is_float(type.element);
 }
@@ -54,6 +53,7 @@ mir_value x86_operation(selector *s, x86_op op, mir_bank bank, int size, int wid
 // The same, but reuses an equal instruction of this block.
 mir_value x86_shared(selector *s, x86_op op, int size, int width, mir_value a, mir_value b,
                      int64_t imm);
+mir_value x86_add_or_reuse(selector *s, const mir_insn *insn);
 mir_value x86_constant(selector *s, int opcode, mir_bank bank, int size, int64_t imm);
 mir_value x86_repeated(selector *s, int size, int lane_size, int64_t bits);
 mir_value x86_pooled(selector *s, const void *bytes, int size);
@@ -81,8 +81,9 @@ mir_value x86_select_shuffle(selector *s, const kir_insn *insn);
 mir_value x86_select_memory(selector *s, const kir_insn *insn);  // LOAD, STORE and PREFETCH
 
 // select_mask.c
-mir_value x86_select_bool(selector *s, kir_value v);              // any pure op that gives a BOOL
-mir_value x86_select_choice(selector *s, const kir_insn *insn);   // SELECT, MASK_BITS and PATCH
+mir_value x86_select_bool(selector *s, kir_value v);             // any pure op that gives a BOOL
+mir_value x86_select_choice(selector *s, const kir_insn *insn);  // SELECT, MASK_BITS and PATCH
+mir_value x86_conditional(selector *s, mir_insn insn, condition test);
 mir_value x86_bool_as(selector *s, kir_value v, int mask_width);  // a flag for a width of 0
 condition x86_condition_of(selector *s, kir_value v);
 condition x86_compare_integers(selector *s, kir_value a, kir_value b, kir_condition how);

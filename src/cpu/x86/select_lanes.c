@@ -9,23 +9,27 @@ mir_value x86_to_general(selector *s, mir_value vector, int size) {
   return x86_general(s, x86_sized_op(X86_VMOVD_OUT, size), size, vector, 0, 0);
 }
 
-// The 16 bytes of `v` that hold the byte at `offset`.
-static mir_value xmm_at(selector *s, mir_value v, int size, int offset) {
-  return offset < XMM ? v : x86_shared(s, X86_VEXTRACTF128, XMM, size, v, 0, offset / XMM);
-}
-
-// The vpshufd pattern that repeats the 4 or 8 bytes at `offset`.
-static int repeat_pattern(int offset, int size) {
-  int dword = offset % XMM / 4;
-  return size == 4 ? dword * 0x55 : (dword | (dword + 1) << 2) * 0x11;
+static mir_insn part_of(int opcode, mir_value whole, int whole_size, int offset, int size) {
+  return (mir_insn){.kind = MIR_OPERATION,
+                    .flags = MIR_PREFERS_MEMORY,
+                    .bank = MIR_VECTOR,
+                    .size = (uint8_t)size,
+                    .memory_operands = 1 << 1,
+                    .memory_size = (uint8_t)whole_size,
+                    .opcode = (uint16_t)opcode,
+                    .in = {0, whole},
+                    .imm = offset};
 }
 
 mir_value x86_extract(selector *s, mir_value v, int size, int offset, int part_size) {
   if (offset == 0) return v;
-  if (part_size == YMM) return x86_shared(s, X86_VEXTRACTF64X4, YMM, ZMM, v, 0, 1);
-  mir_value part = xmm_at(s, v, size, offset);
-  if (offset % XMM == 0) return part;
-  return x86_vector(s, X86_VPSHUFD, part_size, 0, part, repeat_pattern(offset, part_size));
+  if (offset > XMM && offset % XMM != 0) {
+    mir_value xmm = x86_extract(s, v, size, offset - offset % XMM, XMM);
+    return x86_extract(s, xmm, XMM, offset % XMM, part_size);
+  }
+  mir_insn part =
+      part_of(X86_PART, v, size, offset, offset < XMM ? part_size : vector_width(part_size));
+  return x86_add_or_reuse(s, &part);
 }
 
 mir_value x86_concat(selector *s, mir_value low, mir_value high, int part_size) {
@@ -44,15 +48,10 @@ static mir_value in_vector(selector *s, kir_value v) {
 
 static mir_value splat(selector *s, const kir_insn *insn) {
   int lane = element_size(insn->type);
-  int size = byte_size(insn->type);
-  int source_size = byte_size(type_of(s, insn->a));
-  int offset = (int)insn->imm * lane;
-  mir_value source = in_vector(s, insn->a);
-  if (size <= XMM && offset % XMM != 0)
-    return x86_vector(s, X86_VPSHUFD, size, 0, xmm_at(s, source, source_size, offset),
-                      repeat_pattern(offset, lane));
-  mir_value scalar = x86_extract(s, source, source_size, offset, lane);
-  return x86_vector(s, x86_sized_op(X86_VBROADCASTSS, lane), size, 0, scalar, 0);
+  mir_insn spread = part_of(X86_SPREAD, in_vector(s, insn->a), byte_size(type_of(s, insn->a)),
+                            (int)insn->imm * lane, byte_size(insn->type));
+  spread.width = (uint8_t)lane;
+  return x86_add(s, &spread);
 }
 
 static mir_value extract(selector *s, const kir_insn *insn) {
@@ -63,7 +62,7 @@ static mir_value extract(selector *s, const kir_insn *insn) {
   if (is_general(type_of(s, insn->a))) return source;
   if (!is_general(insn->type))
     return x86_extract(s, source, source_size, offset, byte_size(insn->type));
-  mir_value part = xmm_at(s, source, source_size, offset);
+  mir_value part = x86_extract(s, source, source_size, offset - offset % XMM, XMM);
   if (offset % XMM == 0) return x86_to_general(s, part, lane);
   return x86_general(s, x86_sized_op(X86_VPEXTRD, lane), lane, part, 0, offset % XMM / lane);
 }

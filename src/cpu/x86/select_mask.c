@@ -84,7 +84,7 @@ condition x86_condition_of(selector *s, kir_value v) {
   return result;
 }
 
-static mir_value conditional(selector *s, mir_insn insn, condition test) {
+mir_value x86_conditional(selector *s, mir_insn insn, condition test) {
   insn.in[2] = test.flags;
   insn.condition = test.code;
   return x86_add(s, &insn);
@@ -156,7 +156,8 @@ static mir_value compare(selector *s, kir_value v) {
   kir_type type = type_of(s, insn->a);
   int lane = element_size(type);
   if (is_general(type))
-    return conditional(s, x86_describe(X86_SET, MIR_GENERAL, 4, 4, 0, 0), x86_condition_of(s, v));
+    return x86_conditional(s, x86_describe(X86_SET, MIR_GENERAL, 4, 4, 0, 0),
+                           x86_condition_of(s, v));
   s->mask_widths[v] = (uint8_t)lane;
   if (kir_is_float(type.element)) {
     x86_op op = x86_float_op(s->has_avx512 ? X86_KCMPPS : X86_VCMPPS, lane, type.lanes == 1);
@@ -241,8 +242,8 @@ static mir_value choose(selector *s, const kir_insn *insn) {
   mir_value if_set = s->values[insn->b];
   mir_value if_clear = s->values[insn->c];
   if (is_general(insn->type))
-    return conditional(s, x86_describe(X86_CMOV, MIR_GENERAL, lane, lane, if_clear, if_set),
-                       x86_condition_of(s, insn->a));
+    return x86_conditional(s, x86_describe(X86_CMOV, MIR_GENERAL, lane, lane, if_clear, if_set),
+                           x86_condition_of(s, insn->a));
   mir_value mask = x86_bool_as(s, insn->a, lane);
   if (!s->has_avx512 && is_zero(s, insn->c))
     return x86_vector(s, X86_VANDPS, size, mask, if_set, 0);

@@ -60,14 +60,13 @@ static mir_value shift(selector *s, x86_op op, x86_op op_imm, int width, kir_val
   return x86_general(s, op, width, s->values[b], s->values[a], 0);
 }
 
-static mir_value wide(selector *s, x86_op op, int result_register, const kir_insn *insn) {
+static mir_value wide(selector *s, x86_op op, int opcode, const kir_insn *insn) {
   int width = element_size(insn->type);
   mir_insn out =
       x86_describe(op, MIR_GENERAL, width, width, s->values[insn->a], s->values[insn->b]);
   out.flags = MIR_CLOBBERS;
-  out.opcode = X86_WIDE_RESULT;
+  out.opcode = (uint16_t)opcode;
   out.imm = op;
-  out.condition = (uint8_t)result_register;
   return x86_add(s, &out);
 }
 
@@ -77,9 +76,7 @@ static mir_value replace_if(selector *s, kir_condition how, const kir_insn *insn
   condition test = x86_compare_integers(s, insn->a, insn->b, how);
   mir_insn move =
       x86_describe(X86_CMOV, MIR_GENERAL, width, width, s->values[insn->a], s->values[insn->b]);
-  move.in[2] = test.flags;
-  move.condition = test.code;
-  return x86_add(s, &move);
+  return x86_conditional(s, move, test);
 }
 
 mir_value x86_select_integer(selector *s, const kir_insn *insn) {
@@ -92,11 +89,11 @@ mir_value x86_select_integer(selector *s, const kir_insn *insn) {
     case KIR_ADD: return add(s, width, variable, other);
     case KIR_SUB: return subtract(s, width, a, b);
     case KIR_MUL: return multiply(s, width, variable, other);
-    case KIR_SDIV: return wide(s, X86_IDIV, X86_RAX, insn);
-    case KIR_UDIV: return wide(s, X86_DIV, X86_RAX, insn);
-    case KIR_SREM: return wide(s, X86_IDIV, X86_RDX, insn);
-    case KIR_UREM: return wide(s, X86_DIV, X86_RDX, insn);
-    case KIR_UMUL_HIGH: return wide(s, X86_MUL, X86_RDX, insn);
+    case KIR_SDIV: return wide(s, X86_IDIV, X86_QUOTIENT, insn);
+    case KIR_UDIV: return wide(s, X86_DIV, X86_QUOTIENT, insn);
+    case KIR_SREM: return wide(s, X86_IDIV, X86_UPPER_HALF, insn);
+    case KIR_UREM: return wide(s, X86_DIV, X86_UPPER_HALF, insn);
+    case KIR_UMUL_HIGH: return wide(s, X86_MUL, X86_UPPER_HALF, insn);
     case KIR_SMIN: return replace_if(s, KIR_GT, insn);
     case KIR_SMAX: return replace_if(s, KIR_LT, insn);
     case KIR_UMIN: return replace_if(s, KIR_ABOVE_EQ, insn);
