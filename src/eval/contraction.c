@@ -4,9 +4,8 @@
 
 #include "eval/task.h"
 
-// The right matrix is used in panels of this size. Sums start afresh in each, which also keeps
-// long rows accurate.
-enum { PANEL_DEPTH = 256, PANEL_BYTES = 64 };
+// The right matrix is used in panels that stay in the cache, and whose sums stay in registers.
+enum { PANEL_DEPTH = 128, PANEL_BYTES = 128 };
 
 typedef struct row_pair {
   int64_t left, sum;  // where a row of the left matrix starts, and its row of sums
@@ -45,14 +44,12 @@ typedef struct panel_span {
     }                                                                               \
   }
 
-DEFINE_MULTIPLY_PANEL(multiply_f32, float)
 DEFINE_MULTIPLY_PANEL(multiply_f64, double)
 DEFINE_MULTIPLY_PANEL(multiply_c128, double complex)
 DEFINE_MULTIPLY_PANEL(multiply_u64, uint64_t)
 
 static void multiply_panel(const product *p, panel_span span) {
   switch (p->dtype) {
-    case HLORUN_F32: multiply_f32(p, span); break;
     case HLORUN_F64: multiply_f64(p, span); break;
     case HLORUN_C128: multiply_c128(p, span); break;
     default: multiply_u64(p, span);
@@ -76,14 +73,14 @@ static void multiply(const product *p, int64_t left, int64_t right, int64_t sum)
   }
 }
 
+// The widest of its kind, so that narrower results are rounded only once.
 static hlorun_dtype accumulator_dtype(const ir_op *op) {
   hlorun_dtype dtypes[] = {op->operands[0]->type->dtype, op->operands[1]->type->dtype,
                            op->results[0]->type->dtype};
   hlorun_dtype widest = HLORUN_I64;
   for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
     if (dtype_kind_of(dtypes[i]) == DTYPE_COMPLEX) return HLORUN_C128;
-    if (dtype_is_float(dtypes[i]) && widest != HLORUN_F64)
-      widest = dtypes[i] == HLORUN_F64 ? HLORUN_F64 : HLORUN_F32;
+    if (dtype_is_float(dtypes[i])) widest = HLORUN_F64;
   }
   return widest;
 }

@@ -1,5 +1,6 @@
 // The evaluator: runs a graph op by op, in plain C. Tensors are compact and row-major, and their
-// memory need only be aligned to the element. Results never overlap inputs.
+// memory need only be aligned to the element. Results never overlap inputs. Ops that are not
+// core ones must have been decomposed.
 #ifndef HLORUN_EVAL_EVAL_H
 #define HLORUN_EVAL_EVAL_H
 

@@ -107,6 +107,9 @@ static hlorun_status schedule_op(scheduler *s, schedule *owner, const ir_op *op,
   if (op->opcode == IR_CUSTOM_CALL)
     return FAIL(s->err, HLORUN_UNSUPPORTED, op->loc.text,
                 "unknown custom call \"%s\"; export the program without it", op->attrs.call.name);
+  if (!ir_is_core(op->opcode))
+    return FAIL(s->err, HLORUN_INTERNAL_ERROR, op->loc.text,
+                "%s must be decomposed before it is evaluated", ir_opcode_name(op->opcode));
   schedule_step *step = owner->current;
   step->op = op;
   step->operand_data = ARENA_ARRAY(s->memory, const void *, op->operand_count);

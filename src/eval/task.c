@@ -29,7 +29,9 @@ static task_function *const task_functions[IR_OPCODE_COUNT] = {
     [IR_TRANSPOSE] = eval_transpose,
 };
 
-bool task_computes(ir_opcode opcode) { return task_functions[opcode] || ir_is_elementwise(opcode); }
+bool task_computes(ir_opcode opcode) {
+  return task_functions[opcode] || (ir_is_elementwise(opcode) && ir_is_core(opcode));
+}
 
 hlorun_status task_run(const eval_task *task) {
   if (task_result_type(task, 0)->count == 0) return HLORUN_OK;  // all results have one shape

@@ -255,6 +255,7 @@ const char *ir_opcode_name(ir_opcode opcode);     // without the dialect: "add",
 const char *ir_opcode_dialect(ir_opcode opcode);  // "stablehlo", "chlo" or "func"
 bool ir_is_elementwise(ir_opcode opcode);
 bool ir_is_commutative(ir_opcode opcode);
+static inline bool ir_is_core(ir_opcode opcode) { return opcode <= IR_TUPLE; }  // not decomposed
 
 // Over all attributes of the op, but for a constant, whose size lies in its type.
 bool ir_attrs_equal(ir_opcode opcode, const ir_attrs *a, const ir_attrs *b);

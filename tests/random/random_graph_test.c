@@ -145,7 +145,7 @@ static void graphs_have_every_op_on_real_numbers(void **state) {
       count_ops(graph.module.functions.items[i]->body, counts);
     arena_free(&graph.module.memory);
   }
-  for (int opcode = 0; opcode <= IR_TUPLE; opcode++)
+  for (int opcode = 0; ir_is_core((ir_opcode)opcode); opcode++)
     if (counts[opcode] == 0) fail_msg("no graph has %s", ir_opcode_name((ir_opcode)opcode));
 }
 
