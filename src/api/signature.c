@@ -23,7 +23,7 @@ static hlorun_status flatten(const flattener *f, const ir_type *type, const char
   if (--*f->budget < 0)
     return FAIL(f->err, HLORUN_UNSUPPORTED, f->loc,
                 "the function's tuples have too many members: pass fewer, larger tensors");
-  if (type->kind != IR_TUPLE_TYPE ) {
+  if (type->kind != IR_TUPLE_TYPE) {
     port p = {tensor_info_of_type(type, name), .position = f->ports->count, .aliased_result = -1};
     p.alignment = tensor_alignment(&p.info);
     return LIST_PUSH(f->memory, f->ports, p) ? HLORUN_OK : FAIL_NO_MEMORY(f->err);
