@@ -111,12 +111,13 @@ com4: enabled=1, mode=file, dev=verdict
 log: bochs.log
 panic: action=fatal
 EOF
-  (cd "$work" && touch console output verdict && echo continue >debugger &&
-    TERM=vt100 exec timeout -s KILL "$seconds" bochs-bin -q -f bochsrc -rc debugger \
-      </dev/null >screen 2>&1) &
+  touch "$work/console" "$work/output" "$work/verdict"
+  echo continue >"$work/debugger"
+  (cd "$work" && TERM=vt100 exec timeout -s KILL "$seconds" \
+    bochs-bin -q -f bochsrc -rc debugger </dev/null >screen 2>&1) &
   emulator=$!
   trap 'kill $emulator' INT TERM
-  tail -F -n +1 --pid=$emulator "$work/output" 2>/dev/null
+  tail -f -n +1 --pid=$emulator "$work/output"
   wait $emulator || true
 }
 

@@ -174,7 +174,7 @@ static uint64_t call(const interpreter *m, const kir_insn *insn) {
 
 static uint64_t lane_of_both(const interpreter *m, const kir_insn *insn, int lane) {
   int count = m->insns[insn->a].type.lanes;
-  return m->values[lane < count ? insn->a : insn->b].at[lane % count];
+  return lane < count ? m->values[insn->a].at[lane] : m->values[insn->b].at[lane - count];
 }
 
 static uint64_t mask_bits(const interpreter *m, kir_value mask) {

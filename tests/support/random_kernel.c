@@ -274,7 +274,7 @@ static kir_value shuffle(generator *g, kir_type type) {
   }
   int start = g->pool.count;
   for (int i = 0; i < lanes; i++)
-    add_to_pool(g, (uint64_t)(from[i % period] + i / period * period), 1);
+    add_to_pool(g, (uint8_t)(from[i % period] + i / period * period), 1);
   return op(g, KIR_SHUFFLE, type, a, b, start);
 }
 

@@ -90,14 +90,16 @@ static x86_insn random_insn(dice *d, x86_op op) {
 
 static void print_general(text_buffer *out, int reg, int size) {
   static const char *const names[] = {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di"};
-  static const char *const suffixes[] = {[1] = "b", [2] = "w", [4] = "d", [8] = ""};
-  static const char *const prefixes[] = {[2] = "", [4] = "e", [8] = "r"};
+  static const char *const suffixes[] = {"b", "w", "d", ""};
+  static const char *const prefixes[] = {"", "", "e", "r"};
+  const char *name = names[reg & 7];
+  int form = __builtin_ctz((unsigned)size) & 3;
   if (reg >= 8)
-    text_printf(out, "r%d%s", reg, suffixes[size]);
+    text_printf(out, "r%d%s", reg, suffixes[form]);
   else if (size == 1)
-    text_printf(out, "%.*sl", reg < 4 ? 1 : 2, names[reg]);
+    text_printf(out, "%.*sl", reg < 4 ? 1 : 2, name);
   else
-    text_printf(out, "%s%s", prefixes[size], names[reg]);
+    text_printf(out, "%s%s", prefixes[form], name);
 }
 
 static int size_of(char letter, int width) {
@@ -160,7 +162,7 @@ static void print_insn(text_buffer *out, const x86_insn *insn) {
   for (const char *letter = operands; *letter; letter++) {
     if (letter > operands) text_append(out, ", ");
     if (islower(*letter) && layout != X86_O)
-      print_register(out, *letter, registers[next++], insn->width);
+      print_register(out, *letter, registers[next++ % 3], insn->width);
     else if (insn->rm.place == X86_IN_REGISTER)
       print_register(out, *letter, insn->rm.reg, insn->width);
     else

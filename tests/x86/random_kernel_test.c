@@ -18,13 +18,13 @@ typedef struct outcome {
 
 typedef int entry_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
-// Interprets the program if `code` is NULL.
+// Interprets the program if there is no code.
 static void run(const kir_program *program, const kir_code *code, uint64_t seed, uint8_t *data,
                 outcome *out) {
   fill_kernel_data(data, seed);
   memset(out->output, 0, sizeof out->output);
   uint64_t p[] = {(uintptr_t)data, (uintptr_t)out->output, seed, ~seed, hash_mix(seed, 1), 3};
-  if (code)
+  if (code->memory)
     out->result = ((entry_function *)code->memory)(p[0], p[1], p[2], p[3], p[4], p[5]);
   else
     out->result = interpret_kernel(program, p, call_kernel_external);
@@ -53,7 +53,7 @@ static void check_seed(const kir_target *target, uint64_t seed) {
       target->generate(target, &program, NULL, &code, &err) != HLORUN_OK)
     fail_msg("seed %llu: %s", (unsigned long long)seed, err.message);
   fenced data = fenced_allocate(&(dice){seed}, KERNEL_DATA_SIZE, 1);
-  run(&program, NULL, seed, data.data, &wanted);
+  run(&program, &(kir_code){0}, seed, data.data, &wanted);
   run(&program, &code, seed, data.data, &got);
   assert_true(fenced_is_intact(&data));
   fenced_free(&data);

@@ -109,7 +109,7 @@ static void plan_bystanders(const allocator *a, const live_loop *loop, int bank,
 // Gives true if values may be evicted in the loop.
 static bool plan_loop_bank(const allocator *a, const scope *s, int bank, plan *p) {
   int registers = count_registers(a->machine->banks[bank]);
-  int room = registers - s->loop->pressure[bank];
+  int room = registers - (s->loop->peak[bank] - s->loop->outer_values[bank]);
   int spare = s->loop->has_call ? -1 : plan_invariants(a, s->loop, bank, room, p);
   plan_bystanders(a, s->loop, bank, spare - 1, p);
   int phis = 0;
@@ -236,7 +236,7 @@ static void save_planned(allocator *a, const plan *p, register_set registers) {
 
 static void begin_loop(allocator *a, const mir_insn *insn) {
   scope *s = open_scope(a);
-  s->loop = &a->live.loops.items[a->next_loop++];
+  s->loop = &a->live.loops[++a->loops_begun];
   open_phis(a, s);
   plan p = {0};
   for (int bank = MIR_GENERAL; bank < MIR_BANK_COUNT; bank++)

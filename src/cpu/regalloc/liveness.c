@@ -1,23 +1,14 @@
 #include "cpu/regalloc/liveness.h"
 
-typedef struct open_loop {
-  int index;
-  int outside[MIR_BANK_COUNT];  // values that live all through it
-} open_loop;
-
 typedef struct analysis {
   const mir_insn *insns;
   uint32_t count;
   arena *scratch;
   liveness *live;
   int32_t (*changes)[MIR_BANK_COUNT];  // in the number of live values, at each position
-  LIST(open_loop) nest;
-  int depth;
+  live_loop *loop;                     // the innermost one that is open
+  int loop_count, depth;
 } analysis;
-
-static live_loop *loop_at(const analysis *a, int level) {
-  return &a->live->loops.items[a->nest.items[level].index];
-}
 
 static uint32_t add_link(analysis *a, uint32_t item, uint32_t next) {
   if (!LIST_PUSH(a->scratch, &a->live->links, (chain_link){item, next})) return 0;
@@ -27,11 +18,8 @@ static uint32_t add_link(analysis *a, uint32_t item, uint32_t next) {
 static void add_use(analysis *a, mir_value v, uint32_t at) {
   live_value *value = &a->live->values[v];
   if (value->last_link && value->last_use == at) return;
-  for (int level = a->nest.count - 1; level >= 0; level--) {
-    live_loop *loop = loop_at(a, level);
-    if (loop->start < value->last_use) break;
+  for (live_loop *loop = a->loop; loop->outer && loop->start >= value->last_use; loop = loop->outer)
     loop->invariants = add_link(a, v, loop->invariants);
-  }
   uint32_t link = add_link(a, at, 0);
   if (value->last_link)
     a->live->links.items[value->last_link].next = link;
@@ -70,20 +58,21 @@ static void enter(analysis *a) {
 static void begin_loop(analysis *a, uint32_t at) {
   use_run(a, at, MIR_PHI);
   enter(a);
-  if (a->nest.count > 0) loop_at(a, a->nest.count - 1)->has_loop = true;
-  if (LIST_PUSH(a->scratch, &a->live->loops, (live_loop){.start = at}))
-    (void)LIST_PUSH(a->scratch, &a->nest, (open_loop){.index = a->live->loops.count - 1});
+  live_loop *loop = &a->live->loops[++a->loop_count];
+  *loop = (live_loop){.outer = a->loop, .start = at};
+  a->loop->has_loop = true;
+  a->loop = loop;
 }
 
 static void exit_loop(analysis *a, uint32_t at) {
-  uint32_t start = loop_at(a, a->nest.count - 1)->start;
+  uint32_t start = a->loop->start;
   for (mir_value phi = run_start(a->insns, start, MIR_PHI); phi < start; phi++) add_use(a, phi, at);
 }
 
 // A PHI is dead from its last use in the body until it takes its next value.
 static void end_loop(analysis *a, uint32_t at) {
   use_run(a, at, MIR_NEXT);
-  live_loop *loop = loop_at(a, a->nest.count - 1);
+  live_loop *loop = a->loop;
   loop->end = at;
   for (uint32_t link = loop->invariants; link; link = a->live->links.items[link].next)
     add_use(a, a->live->links.items[link].item, at);
@@ -91,7 +80,8 @@ static void end_loop(analysis *a, uint32_t at) {
     end_life(a, phi);
     define(a, phi, at);
   }
-  a->nest.count--;
+  loop->outer->has_call |= loop->has_call;
+  a->loop = loop->outer;
   a->depth--;
 }
 
@@ -107,7 +97,7 @@ static void record(analysis *a, uint32_t at) {
     case MIR_CALL:
       use_run(a, at, MIR_ARGUMENT);
       define(a, at, at);
-      for (int level = 0; level < a->nest.count; level++) loop_at(a, level)->has_call = true;
+      a->loop->has_call = true;
       break;
     case MIR_LOOP: begin_loop(a, at); break;
     case MIR_EXIT: exit_loop(a, at); break;
@@ -146,38 +136,39 @@ static void end_lives(analysis *a) {
   }
 }
 
-static void raise_pressure(live_loop *loop, const int *counts) {
+static void raise_peak(live_loop *loop, const int *counts) {
   for (int bank = MIR_GENERAL; bank < MIR_BANK_COUNT; bank++)
-    if (counts[bank] > loop->pressure[bank]) loop->pressure[bank] = counts[bank];
+    if (counts[bank] > loop->peak[bank]) loop->peak[bank] = counts[bank];
 }
 
-static void open_for_pressure(analysis *a, int index, const int *counts) {
-  open_loop *open = &a->nest.items[a->nest.count++];
-  uint32_t start = a->live->loops.items[index].start;
-  open->index = index;
-  for (int bank = 0; bank < MIR_BANK_COUNT; bank++) open->outside[bank] = counts[bank];
-  for (mir_value phi = run_start(a->insns, start, MIR_PHI); phi < start; phi++)
-    open->outside[a->insns[phi].bank]--;
-}
-
-static void close_for_pressure(analysis *a) {
-  int level = --a->nest.count;
-  live_loop *loop = loop_at(a, level);
-  if (level > 0) raise_pressure(loop_at(a, level - 1), loop->pressure);
-  for (int bank = MIR_GENERAL; bank < MIR_BANK_COUNT; bank++)
-    loop->pressure[bank] -= a->nest.items[level].outside[bank];
+static void count_outer_values(const analysis *a, live_loop *loop, const int *counts) {
+  for (int bank = 0; bank < MIR_BANK_COUNT; bank++) loop->outer_values[bank] = counts[bank];
+  for (mir_value phi = run_start(a->insns, loop->start, MIR_PHI); phi < loop->start; phi++)
+    loop->outer_values[a->insns[phi].bank]--;
 }
 
 static void measure_pressure(analysis *a) {
   int counts[MIR_BANK_COUNT] = {0};
-  int next_loop = 0;
+  live_loop *latest = a->live->loops;
+  live_loop *loop = latest;
   for (uint32_t at = 1; at < a->count; at++) {
     for (int bank = MIR_GENERAL; bank < MIR_BANK_COUNT; bank++)
       counts[bank] += a->changes[at][bank];
-    if (a->insns[at].kind == MIR_LOOP) open_for_pressure(a, next_loop++, counts);
-    if (a->insns[at].kind == MIR_END_LOOP) close_for_pressure(a);
-    if (a->nest.count > 0) raise_pressure(loop_at(a, a->nest.count - 1), counts);
+    if (a->insns[at].kind == MIR_LOOP) {
+      loop = ++latest;
+      count_outer_values(a, loop, counts);
+    } else if (a->insns[at].kind == MIR_END_LOOP) {
+      raise_peak(loop->outer, loop->peak);
+      loop = loop->outer;
+    }
+    raise_peak(loop, counts);
   }
+}
+
+static int count_loops(const mir_function *function) {
+  int count = 0;
+  for (int at = 1; at < function->count; at++) count += function->items[at].kind == MIR_LOOP;
+  return count;
 }
 
 bool liveness_analyze(const mir_function *function, arena *scratch, liveness *out) {
@@ -185,6 +176,7 @@ bool liveness_analyze(const mir_function *function, arena *scratch, liveness *ou
   *out = (liveness){.values = ARENA_ARRAY(scratch, live_value, count)};
   analysis a = {
       .insns = function->items, .count = (uint32_t)count, .scratch = scratch, .live = out};
+  a.loop = out->loops = ARENA_ARRAY(scratch, live_loop, 1 + count_loops(function));
   a.changes = arena_allocate(scratch, count, sizeof *a.changes);
   out->links.items = arena_allocate_data(scratch, 2 * count * sizeof(chain_link));
   if (scratch->failed) return false;

@@ -20,17 +20,19 @@ typedef struct live_value {
 } live_value;
 
 typedef struct live_loop {
-  uint32_t start, end;           // the LOOP and the END_LOOP
-  uint32_t invariants;           // a chain of the values from outside that it uses, latest first
-  int pressure[MIR_BANK_COUNT];  // the most of its own values, PHIs included, that live at once
+  struct live_loop *outer;
+  uint32_t start, end;       // the LOOP and the END_LOOP
+  uint32_t invariants;       // a chain of the values from outside that it uses, latest first
+  int peak[MIR_BANK_COUNT];  // the most values that live at once, constants aside
+  int outer_values[MIR_BANK_COUNT];  // those of them that live all through it
   bool has_call, has_loop;
 } live_loop;
 
 typedef struct liveness {
   live_value *values;
   LIST(chain_link) links;
-  LIST(live_loop) loops;  // in the order of their starts
-  int depth;              // of the deepest nest of loops and branches
+  live_loop *loops;  // one for the whole function, then all in the order of their starts
+  int depth;         // of the deepest nest of loops and branches
 } liveness;
 
 // Gives false when memory runs out.

@@ -40,7 +40,7 @@ typedef struct allocator {
   int64_t frame_size;
   LIST(int32_t) free_slots[SLOT_SIZES];
   struct scope *scopes;  // the loops and branches that are open
-  int scope_count, next_loop;
+  int scope_count, loops_begun;
 } allocator;
 
 static inline register_set register_bit(int reg) { return (register_set)1 << reg; }
