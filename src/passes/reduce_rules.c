@@ -1,34 +1,5 @@
-// Rules for the ops that combine elements through a region.
+// Rules for reduce.
 #include "passes/rewriter.h"
-
-// Which result operand `i` is combined into, or -1 if it does not go through the reducer.
-static int combined_into(const ir_op *op, int i) {
-  int count = op->result_count;
-  switch (op->opcode) {
-    case IR_REDUCE:
-    case IR_REDUCE_WINDOW: return i % count;
-    case IR_SCATTER: return i < count ? i : i - count - 1;
-    case IR_SELECT_AND_SCATTER: return i > 0 ? 0 : -1;
-    default: return -1;
-  }
-}
-
-// A reducer may work in a wider type than its operands. Engines see the conversion as an op.
-ir_value *const *promote_operands(rewriter *r, const ir_op *op) {
-  if (op->region_count == 0) return NULL;
-  ir_value **operands = rewriter_allocate(r, op->operand_count, sizeof(ir_value *));
-  bool changed = false;
-  for (int i = 0; operands && i < op->operand_count; i++) {
-    int result = combined_into(op, i);
-    operands[i] = op->operands[i];
-    if (result < 0 || op->results[result]->type->dtype == operands[i]->type->dtype) continue;
-    // Its source must keep the type of its operand.
-    if (op->opcode == IR_SELECT_AND_SCATTER) return NULL;
-    operands[i] = settle(r, ir_convert(&r->b, operands[i], op->results[result]->type->dtype));
-    changed = true;
-  }
-  return changed ? settle_op(r, op_like(r, op, operands, NULL)) : NULL;
-}
 
 static ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
                            ir_ints dimensions) {

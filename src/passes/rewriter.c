@@ -150,7 +150,6 @@ static ir_value *const *place(rewriter *r, ir_op *op) {
 static ir_value *const *apply_rules(rewriter *r, const ir_op *op) {
   if (op->opcode == IR_CONSTANT || is_control_flow(op)) return NULL;
   ir_value *const *results = simplify_empty(r, op);
-  if (!results) results = promote_operands(r, op);
   if (results) return results;
   ir_value *simpler = ir_is_elementwise(op->opcode) ? simplify_elementwise(r, op)
                       : op->opcode == IR_REDUCE     ? simplify_reduce(r, op)

@@ -1,4 +1,5 @@
 // Runs through a block's steps, and lowers the function itself, its loops and its branches.
+#include "cpu/lower/fused.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/small.h"
 
@@ -56,23 +57,38 @@ static void receive_registers(lowering *l, const exits *x, int i, const ir_value
   slot_of(l, value)->elements = small_unpack(l, value->type, x->carried + x->paths[i].first);
 }
 
-// Reads all results before it overwrites any argument, since one may be another's result.
+static void mark_displaced(lowering *l, const exits *x, int count, bool displaced) {
+  for (int i = 0; i < count; i++)
+    if (x->paths[i].to.previous) slot_of(l, x->paths[i].to.previous->value)->displaced = displaced;
+}
+
+// A result may lie where another is to go, so all such are read before any is written.
 static void leave_block(lowering *l, const plan_block *block, const exits *x) {
   const ir_region *region = block->region;
+  place *asides = ARENA_ARRAY(l->e.memory, place, region->result_count);
+  if (!asides) return;
+  mark_displaced(l, x, region->result_count, true);
   for (int i = 0; i < region->result_count; i++) {
     const ir_value *result = region->results[i];
-    slot *s = slot_of(l, result);
-    const plan_value *v = planned(l->plan, result);
     if (!x->paths[i].to.base) {
       small_pack(l, result, x->carried + x->paths[i].first);
-    } else if (s->displaced && v->block == block && x->paths[i].to.previous != v) {
-      place aside = take_temporary(l, ir_type_bytes(result->type));
-      write_value(l, aside, result);
-      *s = (slot){.memory = aside};
+    } else if (slot_of(l, result)->displaced &&
+               x->paths[i].to.previous != planned(l->plan, result)) {
+      asides[i] = take_temporary(l, ir_type_bytes(result->type));
+      write_value(l, asides[i], result);
     }
   }
-  for (int i = 0; i < region->result_count; i++)
-    if (x->paths[i].to.base) write_value(l, x->paths[i].to, region->results[i]);
+  mark_displaced(l, x, region->result_count, false);
+  for (int i = 0; i < region->result_count; i++) {
+    place to = x->paths[i].to;
+    if (asides[i].base) {
+      copy_bytes(l, place_address(l, to), place_address(l, asides[i]),
+                 ir_type_bytes(region->results[i]->type));
+      release_place(l, &asides[i]);
+    } else if (to.base) {
+      write_value(l, to, region->results[i]);
+    }
+  }
 }
 
 static void start_loop_state(lowering *l, const plan_step *step, int i, exits *x, place *spare) {
@@ -112,7 +128,7 @@ static void enter_loop_state(lowering *l, const ir_op *op, int i, const exits *x
     buffers[0] = path->to.base;
     buffers[1] = s->memory.base;
   } else {
-    *s = (slot){.memory = borrowed(path->to), .displaced = true};
+    s->memory = borrowed(path->to);
   }
   *slot_of(l, op->regions[0]->args[i]) = (slot){.elements = s->elements, .memory = s->memory};
 }
@@ -181,7 +197,8 @@ static void lower_case(lowering *l, const plan_step *step) {
       carry_in_registers(l, &x, i, op->results[i]->type);
     } else {
       place_result(l, step, i);
-      x.paths[i].to = borrowed(slot_of(l, op->results[i])->memory);
+      x.paths[i].to = slot_of(l, op->results[i])->memory;
+      x.paths[i].to.owned_bytes = 0;
     }
   }
   lower_branches(l, step, small_scalar(l, op->operands[0]), 0, op->region_count, &x);
@@ -238,9 +255,7 @@ void lower_function(lowering *l, const int *donors) {
     slot_of(l, body->args[i])->memory = table_entry(l, PARAM_INPUTS, i);
   for (int i = 0; i < body->result_count; i++) {
     x.paths[i].to = table_entry(l, PARAM_OUTPUTS, i);
-    if (!donors || donors[i] < 0) continue;
-    x.paths[i].to.previous = planned(l->plan, body->args[donors[i]]);
-    slot_of(l, body->args[donors[i]])->displaced = true;
+    if (donors && donors[i] >= 0) x.paths[i].to.previous = planned(l->plan, body->args[donors[i]]);
   }
   lower_block(l, &l->plan->entry, &x);
 }

@@ -15,7 +15,7 @@ typedef struct place {
   int64_t offset;
   bool indirect;
   int64_t owned_bytes;  // of the workspace, which go back to it when the holder dies
-  // Of a destination: the argument that may lie there, and must not be overwritten while needed.
+  // Of a destination: the value that may lie there, and must not be overwritten while needed.
   const plan_value *previous;
 } place;
 
@@ -25,7 +25,7 @@ typedef struct slot {
   place memory;
   int64_t tiles;    // where not 0, `memory` holds only the current one of this many tiles
   place home;       // where its block would like it to be built
-  bool displaced;   // it is the `previous` of a destination
+  bool displaced;   // it is the `previous` of a destination that is being written
   int memo_serial;  // of the nest that `memo` belongs to
   struct element_memo *memo;
 } slot;

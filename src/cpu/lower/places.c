@@ -31,25 +31,39 @@ void release_place(lowering *l, place *p) {
 // The old holder can still be read, but no longer frees the memory.
 static place take_over(place *from) {
   place taken = *from;
+  taken.previous = NULL;
   from->owned_bytes = 0;
   return taken;
 }
 
-// The step of the value's own block in which the access happens.
-static const plan_step *reader_of(const plan_value *v, const plan_access *access) {
+// The step of the block in which the access happens, or NULL.
+static const plan_step *reader_in(const plan_block *block, const plan_access *access) {
   const plan_step *step = access->step;
-  while (step->block != v->block) step = step->block->parent;
+  while (step && step->block != block) step = step->block->parent;
   return step;
 }
 
-// The operand that result `i` starts from, if nothing else needs it any more.
+static int last_use_in(const plan_block *block, const plan_value *v) {
+  if (v->block == block) return v->last_use;
+  int last = -1;
+  for (int i = 0; i < v->accesses.count; i++) {
+    const plan_step *reader = reader_in(block, &v->accesses.items[i]);
+    if (reader && reader->group->position > last) last = reader->group->position;
+  }
+  return last;
+}
+
+// The value that result `i` is an update of, if nothing else in the block needs it any more. The
+// branches of a case see to their own reads of it.
 static const plan_value *consumed_operand(const lowering *l, const plan_step *step, int i) {
   const ir_value *operand = updated_operand(step, i);
   const plan_value *v = operand ? planned(l->plan, operand) : NULL;
-  if (!v || v->block != step->block || v->last_use != step->group->position) return NULL;
+  if (!v || ir_is(v->value, IR_CONSTANT) || last_use_in(step->block, v) != step->group->position)
+    return NULL;
   int reads = 0;
-  for (int j = 0; j < v->accesses.count; j++) reads += reader_of(v, &v->accesses.items[j]) == step;
-  return reads == 1 && !is_splat(v->value) ? v : NULL;
+  for (int j = 0; j < v->accesses.count; j++)
+    reads += reader_in(step->block, &v->accesses.items[j]) == step;
+  return reads == 1 || step->kind == STEP_CASE ? v : NULL;
 }
 
 // True if the group reads each element of `v` for the last time before the step stores over it.
@@ -65,8 +79,8 @@ static bool is_read_before_overwritten(const plan_value *v, const plan_step *ste
 }
 
 static bool may_overwrite(const lowering *l, const plan_step *step, int i, const plan_value *v) {
-  if (!v || v->last_use < step->group->position) return true;
-  if (v->last_use > step->group->position) return false;
+  int last_use = v ? last_use_in(step->block, v) : -1;
+  if (last_use != step->group->position) return last_use < step->group->position;
   if (step->kind == STEP_MAP) return is_read_before_overwritten(v, step);
   return consumed_operand(l, step, i) == v;
 }
@@ -74,7 +88,7 @@ static bool may_overwrite(const lowering *l, const plan_step *step, int i, const
 // A dying operand's memory, which is likely still in the cache.
 static place *reusable_operand(const lowering *l, const plan_step *step, int i) {
   const plan_value *consumed = consumed_operand(l, step, i);
-  if (consumed) return &l->slots[consumed->value->id].memory;
+  if (consumed && consumed->block == step->block) return &l->slots[consumed->value->id].memory;
   for (int j = 0; j < step->reads.count && step->kind == STEP_MAP; j++) {
     const plan_value *v = step->reads.items[j].value;
     slot *s = &l->slots[v->value->id];
@@ -98,7 +112,11 @@ kir_value place_result(lowering *l, const plan_step *step, int i) {
   } else {
     chosen = take_temporary(l, ir_type_bytes(result->type));
   }
-  if (updated_operand(step, i)) write_value(l, chosen, updated_operand(step, i));
+  if (step->kind == STEP_CASE) {
+    chosen.previous = consumed_operand(l, step, i);
+  } else if (updated_operand(step, i)) {
+    write_value(l, chosen, updated_operand(step, i));
+  }
   s->memory = chosen;
   return place_address(l, chosen);
 }

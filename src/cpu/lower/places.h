@@ -15,7 +15,7 @@ void release_place(lowering *l, place *p);
 static inline place borrowed(place p) { return (place){p.base, p.offset, p.indirect, 0, NULL}; }
 
 // Finds memory for result `i`, and gives its address. If the step updates an operand, the memory
-// starts with that operand's contents.
+// starts with that operand's contents; that of a case has the value as its `previous`.
 kir_value place_result(lowering *l, const plan_step *step, int i);
 
 // Asks that a result of the block, and the values that it is an update of, be built at `home`.

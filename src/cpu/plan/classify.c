@@ -1,4 +1,5 @@
 // Decides, for each op on its own, what kind of step it would be.
+#include <math.h>
 #include <string.h>
 
 #include "cpu/lower/contraction/axes.h"
@@ -9,6 +10,7 @@ enum {
   MAX_SMALL_PRODUCTS = 512,
   MAX_UNROLLED_REDUCE = 4,
   MAX_UNROLLED_WINDOW = 9,
+  MIN_TRUSTED_SCAN = 64,
   MAX_FUSED_PARTS = 4,
   MAX_REGION_OPS = 200,
   HEAVY = 1 << 20,
@@ -71,7 +73,10 @@ static bool pads_with_identity(const ir_op *op) {
   hlorun_dtype dtype = init->type->dtype;
   const void *data = init->op->attrs.constant.data;
   ir_opcode monoid = region_monoid(op->regions[0]);
-  if (monoid == IR_OPCODE_COUNT) return false;
+  // The specification takes the initial value for an identity, as -inf is for log-sum-exp.
+  if (monoid == IR_OPCODE_COUNT)
+    return reduced_length(op) >= MIN_TRUSTED_SCAN && dtype_is_float(dtype) &&
+           isinf(dtype_load_float(dtype, data));
   uint64_t identity = 0;
   monoid_identity(monoid, dtype, &identity);
   return dtype_is_float(dtype) ? dtype_load_float(dtype, data) == dtype_load_float(dtype, &identity)

@@ -82,6 +82,29 @@ static void fuse_children(plan *p, plan_step *step) {
   }
 }
 
+// The outer value that a branch's result is, or is an update of. All in the branch is planned.
+static const ir_value *outer_origin(const plan *p, const plan_block *branch, int i) {
+  const plan_value *v = planned(p, branch->region->results[i]);
+  while (v && v->block == branch) {
+    const ir_value *source = updated_operand(v->step, v->value->index);
+    v = source ? planned(p, source) : NULL;
+  }
+  return v && !ir_is(v->value, IR_CONSTANT) ? v->value : NULL;
+}
+
+static void find_updated_values(plan *p, plan_step *step) {
+  const ir_op *op = step->op;
+  step->updated = ARENA_ARRAY(p->memory, const ir_value *, op->result_count);
+  for (int i = 0; i < op->result_count && !p->memory->failed; i++) {
+    for (int r = 0; r < op->region_count && !step->updated[i]; r++) {
+      const ir_value *origin = outer_origin(p, &step->children[r], i);
+      if (!origin || planned(p, origin)->claimed_by == step) continue;
+      planned(p, origin)->claimed_by = step;
+      step->updated[i] = origin;
+    }
+  }
+}
+
 static void add_step_accesses(plan *p, plan_step *step) {
   const ir_op *op = step->op;
   plan_access own = {.step = step, .tiles = op->results[0]->type->count, .copies = 1};
@@ -90,6 +113,7 @@ static void add_step_accesses(plan *p, plan_step *step) {
     case STEP_CASE:
       need_operands(p, step, need_whole);
       fuse_children(p, step);
+      if (step->kind == STEP_CASE) find_updated_values(p, step);
       break;
     case STEP_SMALL:
       if (op->opcode == IR_DYNAMIC_SLICE) need_address(p, step, op->operands[0]);

@@ -65,7 +65,8 @@ typedef struct plan_value {
   bool addressed;   // some step needs it in memory
   LIST(plan_access) accesses;
   value_reach reach;
-  int last_use;  // the position of a group in its block, or -1
+  int last_use;                 // the position of a group in its block, or -1
+  const plan_step *claimed_by;  // the last case that chose it as an updated value
   struct plan_contraction *contraction;
 } plan_value;
 
@@ -95,7 +96,8 @@ struct plan_step {
   plan_block *block;
   LIST(plan_read) reads;  // stored values; for control flow, also the outer ones used inside
   const plan_contraction *contraction;
-  plan_block *children;  // for control flow, one for each region
+  plan_block *children;      // for control flow, one for each region
+  const ir_value **updated;  // for a case: see updated_operand
   int inlined_ops;
   plan_group *group;
   int stage;
@@ -160,7 +162,7 @@ int64_t reduced_extent(const ir_op *op, int d);
 int64_t reduced_length(const ir_op *op);
 // The dimension along which a reduce_window is a running total, else -1.
 int scan_dimension(const ir_op *op);
-// The operand whose memory result `i` of the step starts from, else NULL.
+// The value that result `i` of the step is a changed copy of, in some branch at least; else NULL.
 const ir_value *updated_operand(const plan_step *step, int i);
 
 #endif
