@@ -5,18 +5,39 @@ coordinates new_coordinates(const fusion *f, const ir_type *type) {
   return ARENA_ARRAY(f->n->memory, affine, type->rank);
 }
 
+// Spreads `flat` over the dimensions before `end` that have `count` elements together.
+static void spread_index(const fusion *f, const ir_type *type, int end, int64_t count, affine flat,
+                         coordinates at) {
+  for (int d = end - 1; at && count > 1; d--) {
+    count /= type->dims[d];
+    at[d] = flat;
+    if (count > 1) affine_divide(f->n, flat, type->dims[d], &flat, &at[d]);
+  }
+}
+
 coordinates coordinates_of(const fusion *f, const ir_type *type, affine flat) {
   coordinates at = new_coordinates(f, type);
-  int64_t left = type->count;
-  for (int d = type->rank - 1; at && d >= 0; d--) {
-    left /= type->dims[d];
-    if (left == 1) {
-      at[d] = flat;
-      break;
-    }
-    affine_divide(f->n, flat, type->dims[d], &flat, &at[d]);
-  }
+  spread_index(f, type, type->rank, type->count, flat, at);
   return at;
+}
+
+// Goes through the shortest runs of dimensions that match, so that an index that lies outside its
+// dimension does not disturb the others.
+coordinates reshape_coordinates(const fusion *f, const ir_type *from, const affine *at,
+                                const ir_type *to) {
+  coordinates result = new_coordinates(f, to);
+  for (int i = from->rank, j = to->rank; i > 0;) {
+    affine flat = affine_constant(0);
+    int64_t taken = 1, given = 1;
+    int end = j;
+    do {
+      flat = affine_add(f->n, flat, at[--i], taken);
+      taken *= from->dims[i];
+      while (given < taken) given *= to->dims[--j];
+    } while (given != taken);
+    spread_index(f, to, end, taken, flat, result);
+  }
+  return result;
 }
 
 coordinates add_axes(const fusion *f, const ir_type *type, axis_role role) {

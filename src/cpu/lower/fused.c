@@ -25,11 +25,14 @@ fusion start_fusion(lowering *l, nest *n, const plan_step *step) {
 
 expr *element_at(fusion *f, const ir_value *value, const affine *at) {
   const ir_type *type = value->type;
-  if (!at) return &f->n->placeholder;
+  coordinates kept = at ? new_coordinates(f, type) : NULL;
+  if (!kept) return &f->n->placeholder;
   bool inside = true;
-  for (int d = 0; d < type->rank; d++)
-    inside &= range_verdict(at[d], (range){0, type->dims[d] - 1}) == ALWAYS;
-  return element(f, value, (element_index){flatten(f, type, at), inside ? NULL : at});
+  for (int d = 0; d < type->rank; d++) {
+    if (type->dims[d] > 1) kept[d] = at[d];
+    inside &= range_verdict(kept[d], (range){0, type->dims[d] - 1}) == ALWAYS;
+  }
+  return element(f, value, (element_index){flatten(f, type, kept), inside ? NULL : kept});
 }
 
 expr *element_at_flat(fusion *f, const ir_value *value, affine flat) {
@@ -229,7 +232,8 @@ static expr *new_element(fusion *f, const ir_value *value, element_index index) 
 
 static expr *element(fusion *f, const ir_value *value, element_index index) {
   const ir_value *base = planned(f->l->plan, value)->value;
-  if (base != value) index.at = NULL;
+  if (base != value && index.at)
+    return element_at(f, base, reshape_coordinates(f, value->type, index.at, base->type));
   if (base->type->count == 1) index = (element_index){0};
   expr *e = recall(f, base, index);
   if (e || f->n->memory->failed) return e ? e : &f->n->placeholder;

@@ -32,6 +32,8 @@ typedef affine *coordinates;
 coordinates new_coordinates(const fusion *f, const ir_type *type);  // all zero
 coordinates coordinates_of(const fusion *f, const ir_type *type, affine flat);
 coordinates add_axes(const fusion *f, const ir_type *type, axis_role role);
+coordinates reshape_coordinates(const fusion *f, const ir_type *from, const affine *at,
+                                const ir_type *to);
 affine flatten(const fusion *f, const ir_type *type, const affine *at);
 
 expr *element_at(fusion *f, const ir_value *value, const affine *at);

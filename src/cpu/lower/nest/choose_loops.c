@@ -87,6 +87,10 @@ static estimate estimate_for(const nest_walk *w, const loop_variable *v) {
   if (w->loop_count > 0) hot |= w->loops[w->loop_count - 1]->atom->depends;
   for (int i = 0; i < n->exprs.count; i++)
     if (n->exprs.items[i]->needed) add_expr(&e, n->exprs.items[i], hot);
+  if (n->monoid != IR_OPCODE_COUNT) {
+    hlorun_dtype dtype = n->accumulators.items[0].current->dtype;
+    e.cost += element_cost((element_op){n->monoid, dtype, dtype, NULL});
+  }
   double steps = n->stores_running ? 1 : product_of_extents(w, w->first_reduced, w->loop_count);
   if (v && v->role == AXIS_REDUCED) {
     e.cost += 8 * e.lanes / steps;
@@ -123,7 +127,7 @@ static int choose_unrolling(const nest_walk *w, const estimate *e) {
   int registers = kir_target_of(w->k)->vector_registers;
   if (e->lane_by_lane) return 1;
   if (w->n->accumulators.count > 1) return 2;
-  if (w->n->accumulators.count == 1 && e->cost <= 6) return 8;
+  if (w->n->accumulators.count == 1 && e->cost <= 5.5) return 8;
   return e->cost <= (registers > 16 ? 120 : 24) ? 4 : 2;
 }
 

@@ -5,6 +5,7 @@
 
 enum {
   MAX_SEGMENTS = 8,
+  MIN_ALIGNED_REGISTERS = 16,
   MAX_BODY_COPIES = 24,
   MAX_NEST_INSTRUCTIONS = 2000,
   INNER_SEGMENTS = 3,  // kept in reserve for inner loops, where tests cost most
@@ -18,7 +19,7 @@ typedef struct piece {
 } piece;
 
 typedef struct loop_pieces {
-  piece items[2 * MAX_SEGMENTS];
+  piece items[3 * MAX_SEGMENTS];
   int count, segments;
   int64_t trips;
 } loop_pieces;
@@ -88,6 +89,12 @@ static void add_vector_pieces(nest_walk *w, expr *atom, int64_t start, int64_t e
   bool vary = has_open_guard(w->n, atom->depends);
   atom->bounds = whole;
   int lanes = vary ? (int)min_i64(w->wide_lanes, w->register_lanes) : w->wide_lanes;
+  // A long interior starts on a multiple of the register, as its row probably does.
+  int head = (int)(round_up(start, w->register_lanes) - start);
+  if (head < lanes && end - start >= MIN_ALIGNED_REGISTERS * w->register_lanes) {
+    add_piece(out, (piece){start, 1, (int)next_power_of_two(head), head, vary});
+    start += head;
+  }
   int rest = (int)((end - start) % lanes);
   add_piece(out, (piece){start, (end - start) / lanes, lanes, lanes, vary});
   add_piece(out, (piece){end - rest, 1, (int)next_power_of_two(rest), rest, vary});
