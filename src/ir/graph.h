@@ -42,10 +42,15 @@ struct ir_op {
   ir_op *previous, *next;
 };
 
+// What a specialization must know of an argument. Each includes those before it.
+typedef enum { IR_UNCONSTRAINED, IR_BY_RANK, IR_BY_SHAPE, IR_BY_VALUE } ir_constraint;
+
 typedef struct ir_arg_info {
-  const char *name;    // or NULL
-  int aliased_result;  // from tf.aliasing_output; or -1
-  bool donated;        // it has an aliased result, or jax.buffer_donor
+  const char *name;             // or NULL
+  int aliased_result;           // from tf.aliasing_output; or -1
+  bool donated;                 // it has an aliased result, or jax.buffer_donor
+  const char *global_constant;  // from jax.global_constant; or NULL
+  ir_constraint constraint;     // from rt.constraint
 } ir_arg_info;
 
 struct ir_function {

@@ -36,11 +36,13 @@ typedef enum { IR_TENSOR, IR_TOKEN, IR_TUPLE_TYPE } ir_type_kind;
 
 typedef struct ir_type {
   ir_type_kind kind;
-  hlorun_dtype dtype;   // HLORUN_DTYPE_NONE unless a tensor
-  int rank;             // 0 unless a tensor
-  const int64_t *dims;  // each may be IR_DYNAMIC
-  int64_t count;        // elements, or IR_DYNAMIC; 0 unless a tensor
-  int member_count;     // of a tuple
+  hlorun_dtype dtype;     // HLORUN_DTYPE_NONE unless a tensor
+  int rank;               // 0 unless a tensor
+  const int64_t *dims;    // each may be IR_DYNAMIC
+  int64_t count;          // elements, or IR_DYNAMIC; 0 unless a tensor
+  const int64_t *bounds;  // NULL, or each dimension's largest size: IR_DYNAMIC where it has none
+  bool unranked;          // then `rank` is 0 and `count` is IR_DYNAMIC
+  int member_count;       // of a tuple
   const struct ir_type *const *members;
 } ir_type;
 
