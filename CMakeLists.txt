@@ -53,7 +53,8 @@ endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS src/io/*.c)
-list(REMOVE_ITEM core_sources ${io_sources})
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/plugin/*.c)
+list(REMOVE_ITEM core_sources ${io_sources} ${plugin_sources})
 
 hlorun_add_library(hlorun ${core_sources})
 target_link_libraries(hlorun PRIVATE m Threads::Threads)
@@ -73,6 +74,12 @@ target_link_libraries(spiral PRIVATE hlorun)
 
 add_custom_target(hlorun_product)
 add_dependencies(hlorun_product hlorun hlorun_archive hlorun_io hlorun_io_archive hlorun_cli spiral)
+
+# One file for each further product.
+file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
+foreach(part ${parts})
+  include(${part})
+endforeach()
 
 if(HLORUN_TESTS)
   enable_testing()

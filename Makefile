@@ -36,3 +36,5 @@ bench: all
 
 clean:
 	rm -rf $(BUILD)
+
+-include $(wildcard make/*.mk)
