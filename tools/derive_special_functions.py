@@ -1,4 +1,4 @@
-"""Derives the polynomials of src/passes/decompose*.c, and writes decompose_constants.h there.
+"""Derives the polynomials of src/passes/decompose, and writes special_constants.h there.
 
 Needs mpmath. Each is the Chebyshev interpolant with the fewest terms whose relative error is
 below half a unit in the last place.
@@ -14,7 +14,7 @@ from mpmath import mp
 
 Real: TypeAlias = mp.mpf
 
-HEADER = Path(__file__).resolve().parent.parent / "src/passes/decompose_constants.h"
+HEADER = Path(__file__).resolve().parent.parent / "src/passes/decompose/special_constants.h"
 NODES = 64
 
 mp.prec = 256
@@ -187,8 +187,8 @@ def declarations() -> str:
 
 TEMPLATE = """\
 // Written by tools/derive_special_functions.py: change that, not this file.
-#ifndef HLORUN_PASSES_DECOMPOSE_CONSTANTS_H
-#define HLORUN_PASSES_DECOMPOSE_CONSTANTS_H
+#ifndef HLORUN_PASSES_DECOMPOSE_SPECIAL_CONSTANTS_H
+#define HLORUN_PASSES_DECOMPOSE_SPECIAL_CONSTANTS_H
 
 // In powers of its variable less `center`, from the constant term up.
 typedef struct polynomial {

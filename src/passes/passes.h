@@ -5,7 +5,7 @@
 
 #include "ir/graph.h"
 
-// Leaves only what engines run: static tensors and tokens, with no call, composite, custom call,
+// Leaves only what engines run: core ops on static tensors, with no call, composite, token,
 // tuple, barrier or `if`. Tuples among the entry's arguments and results are flattened, depth
 // first. Fails, naming the op, on a dynamic shape or an unknown custom call.
 hlorun_status pass_expand(const ir_module *source, const ir_function *entry, ir_module *out,

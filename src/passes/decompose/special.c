@@ -1,6 +1,6 @@
-// The error, gamma, zeta and Bessel functions. decompose_constants.h says what each polynomial is.
-#include "passes/decompose_constants.h"
-#include "passes/decompose_formula.h"
+// The error, gamma, zeta and Bessel functions. special_constants.h says what each polynomial is.
+#include "passes/decompose/formula.h"
+#include "passes/decompose/special_constants.h"
 
 // As in tools/derive_special_functions.py.
 enum { ASYMPTOTIC = 8, SHIFT = 4, ERFINV_CENTER = 5, ERFINV_FAR = 4 };

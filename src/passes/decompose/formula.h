@@ -44,7 +44,7 @@ static inline term unless(formula f, term p, double c, term x) {
 // The bits of `x` that are set in `mask`, as a float.
 term masked_bits(formula f, term x, uint64_t mask);
 
-// decompose_special.c
+// special.c
 term decompose_bessel_i1e(formula f, const term *operands);
 term decompose_digamma(formula f, const term *operands);
 term decompose_erf_inv(formula f, const term *operands);

@@ -1,7 +1,6 @@
-// The table of decompositions, and those of the elementary functions.
-#include "passes/decompose.h"
-
-#include "passes/decompose_formula.h"
+// The table of formulas, and those of the elementary functions.
+#include "passes/decompose/decompose.h"
+#include "passes/decompose/formula.h"
 
 // From here on, x^2 + 1 is x^2 and exp(x) + exp(-x) is exp(x), even in f64.
 #define ONE_IS_NEGLIGIBLE 0x1p28
@@ -144,9 +143,9 @@ static const struct {
     [IR_ZETA] = {decompose_zeta, false},
 };
 
-bool decompose_handles(ir_opcode opcode) { return decompositions[opcode].build != NULL; }
+bool has_formula(ir_opcode opcode) { return decompositions[opcode].build != NULL; }
 
-ir_value *decompose_op(ir_builder *b, ir_opcode opcode, ir_value *const *operands) {
+static ir_value *apply_formula(ir_builder *b, ir_opcode opcode, ir_value *const *operands) {
   if (b->status != HLORUN_OK) return NULL;
   const ir_type *type = operands[0]->type;
   if (!dtype_is_float(type->dtype)) {
@@ -164,4 +163,8 @@ ir_value *decompose_op(ir_builder *b, ir_opcode opcode, ir_value *const *operand
   if (!widened[0]) return NULL;
   return ir_convert(b, decompositions[opcode].build((formula){b, widened[0]->type}, widened),
                     type->dtype);
+}
+
+void decompose_by_formula(const decomposing *d) {
+  d->results[0] = apply_formula(d->b, d->op->opcode, d->operands);
 }

@@ -1,6 +1,6 @@
 // Written by tools/derive_special_functions.py: change that, not this file.
-#ifndef HLORUN_PASSES_DECOMPOSE_CONSTANTS_H
-#define HLORUN_PASSES_DECOMPOSE_CONSTANTS_H
+#ifndef HLORUN_PASSES_DECOMPOSE_SPECIAL_CONSTANTS_H
+#define HLORUN_PASSES_DECOMPOSE_SPECIAL_CONSTANTS_H
 
 // In powers of its variable less `center`, from the constant term up.
 typedef struct polynomial {

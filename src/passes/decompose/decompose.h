@@ -1,0 +1,39 @@
+// Ops in terms of core ops, so that no engine has to know them.
+//
+// To add one, write a `decomposition` and give it a row in table.c. It may append any core op, on
+// any element type: complex and narrow types are taken apart later.
+#ifndef HLORUN_PASSES_DECOMPOSE_DECOMPOSE_H
+#define HLORUN_PASSES_DECOMPOSE_DECOMPOSE_H
+
+#include "passes/translate.h"
+
+// One op to replace. All shapes are static, tuples are flattened, and a token is a tensor of no
+// elements.
+typedef struct decomposing {
+  ir_builder *b;
+  translator *t;    // for the op's regions and callees, and for scratch memory
+  const ir_op *op;  // as the source has it
+  int operand_count, result_count;
+  ir_value *const *operands;
+  const ir_type *const *result_types;
+  ir_value **results;  // to fill
+} decomposing;
+
+// Fails through the builder.
+typedef void decomposition(const decomposing *d);
+
+// The op's decomposition, or else decompose_keep.
+void decompose(const decomposing *d);
+
+void decompose_keep(const decomposing *d);     // appends the op itself
+void decompose_forward(const decomposing *d);  // each result is the operand at its position
+void decompose_to_op(const decomposing *d, const ir_op *made);  // takes its results; accepts NULL
+
+// What stands for a token. Effects keep their order without it.
+const ir_type *token_stand_in(void);
+
+// elementary.c
+bool has_formula(ir_opcode opcode);
+void decompose_by_formula(const decomposing *d);
+
+#endif

@@ -1,0 +1,64 @@
+// Which ops are decomposed, and by what.
+#include "passes/decompose/decompose.h"
+
+const ir_type *token_stand_in(void) {
+  static const int64_t none = 0;
+  static const ir_type type = {.kind = IR_TENSOR, .dtype = HLORUN_BOOL, .rank = 1, .dims = &none};
+  return &type;
+}
+
+void decompose_to_op(const decomposing *d, const ir_op *made) {
+  for (int i = 0; made && i < d->result_count; i++) d->results[i] = made->results[i];
+}
+
+static ir_op_spec spec_of(const decomposing *d) {
+  return (ir_op_spec){.opcode = d->op->opcode,
+                      .operand_count = d->operand_count,
+                      .operands = d->operands,
+                      .result_count = d->result_count,
+                      .result_types = d->result_types,
+                      .attrs = d->op->attrs};
+}
+
+void decompose_keep(const decomposing *d) {
+  decompose_to_op(d, translate_append(d->t, d->op, spec_of(d)));
+}
+
+void decompose_forward(const decomposing *d) {
+  for (int i = 0; i < d->result_count; i++) d->results[i] = d->operands[i];
+}
+
+// A case on the predicate, with the false branch first.
+static void decompose_if(const decomposing *d) {
+  ir_op swapped = *d->op;
+  swapped.regions = (ir_region *[]){d->op->regions[1], d->op->regions[0]};
+  ir_value *index = ir_convert(d->b, d->operands[0], HLORUN_I32);
+  ir_op_spec spec = spec_of(d);
+  spec.opcode = IR_CASE;
+  spec.operands = &index;
+  decompose_to_op(d, translate_append(d->t, &swapped, spec));
+}
+
+static void refuse_custom_call(const decomposing *d) {
+  ir_fail(d->b, HLORUN_UNSUPPORTED,
+          "custom call '%s' is not supported; export a program that does not use it",
+          d->op->attrs.call.name);
+}
+
+static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
+    [IR_CUSTOM_CALL] = refuse_custom_call,
+    [IR_IF] = decompose_if,
+    [IR_OPTIMIZATION_BARRIER] = decompose_forward,
+    [IR_TUPLE] = decompose_forward,
+};
+
+void decompose(const decomposing *d) {
+  ir_opcode opcode = d->op->opcode;
+  if (by_opcode[opcode]) {
+    by_opcode[opcode](d);
+  } else if (has_formula(opcode)) {
+    decompose_by_formula(d);
+  } else {
+    decompose_keep(d);
+  }
+}
