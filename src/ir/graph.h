@@ -8,6 +8,7 @@
 #define HLORUN_IR_GRAPH_H
 
 #include "base/error.h"
+#include "ir/exported.h"
 #include "ir/ops.h"
 #include "ir/type.h"
 
@@ -69,6 +70,7 @@ typedef struct ir_module {
   const char *name;  // or NULL
   LIST(ir_function *) functions;
   int value_count;
+  const ir_exported *exported;  // or NULL; only in a module as it was read
 } ir_module;
 
 ir_function *ir_find_function(const ir_module *module, const char *name);  // or NULL
