@@ -133,6 +133,7 @@ static void try_hard_cases(checker *c) {
       0, INFINITY, NAN, FLT_MAX, DBL_MAX, 1e9, 1e22,
       88.72283905206835, 709.782712893384,  // exp overflows
       103.97207708399179, 745.1332191019411,  // exp underflows
+      0x1.6ab3f358741d5p-3,  // the roundings in tanh all point one way
       // The nearest to a multiple of pi / 2 among small doubles, and among all.
       0x1.6c6cbc45dc8dep5, 0x1.b951f1572eba5p23, 0x1.6ac5b262ca1ffp849,
   };

@@ -180,18 +180,25 @@ static kir_value expm1_of(const math *m, kir_value x) {
 }
 
 // With c = r coth(r), exp(2r) = (c + r) / (c - r). That folds into the division of
-// (exp(2x) - 1) / (exp(2x) + 1), and c needs a much shorter polynomial than exp does.
+// (exp(2x) - 1) / (exp(2x) + 1), and c needs a much shorter polynomial than exp does:
+// tanh(x) = (g (c + r) + r) / (g (c + r) + c), where g = (2^n - 1) / 2.
 static kir_value tanh_of(const math *m, kir_value x) {
   kir_builder *k = m->k;
-  // The result flattens out faster than the error of a rounded ln 2 grows.
-  int pieces = m->format == &SINGLE ? 1 : 2;
-  exp_parts e = reduce_by_ln2(m, at_most(m, kir_abs(k, x), SATURATION / 2), 0.5, pieces, -1);
-  kir_value z = kir_mul(k, e.rest, e.rest);
-  kir_value c = kir_fma(k, polynomial(m, m->constants->coth, z), z, number(m, 1));
-  kir_value sum = kir_add(k, c, e.rest);
-  kir_value growth = kir_sub(k, e.power, number(m, 0.5));
-  kir_value above = kir_fma(k, growth, sum, e.rest), below = kir_fma(k, growth, sum, c);
-  return with_sign_of(m, kir_binary(k, KIR_DIV, above, below), x);
+  bool single = m->format == &SINGLE;  // whose ln 2 happens to be nearly exact in one piece
+  exp_parts e =
+      reduce_by_ln2(m, at_most(m, kir_abs(k, x), SATURATION / 2), 0.5, single ? 1 : 2, -1);
+  kir_value r = e.rest, z = kir_mul(k, r, r), g = kir_sub(k, e.power, number(m, 0.5));
+  kir_value series = polynomial(m, m->constants->coth, z);
+  if (single) {
+    kir_value c = kir_fma(k, series, z, number(m, 1)), sum = kir_add(k, c, r);
+    return with_sign_of(m, kir_binary(k, KIR_DIV, kir_fma(k, g, sum, r), kir_fma(k, g, sum, c)), x);
+  }
+  // Here r is rounded too, so to stay within 3 ULP, the 1 of c must be added last.
+  kir_value small = kir_fma(k, series, z, r);
+  kir_value above = kir_add(k, g, kir_fma(k, g, small, r));
+  kir_value below =
+      kir_add(k, kir_add(k, g, number(m, 1)), kir_fma(k, g, small, kir_mul(k, series, z)));
+  return with_sign_of(m, at_most(m, kir_binary(k, KIR_DIV, above, below), 1), x);
 }
 
 // As n / (n + rest), rounding errors fade as the result nears 1, and never carry it beyond.
