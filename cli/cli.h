@@ -14,6 +14,8 @@ typedef struct settings {
   hlorun_engine engine;
   int thread_count;
   double seconds;
+  const char *trace;  // NULL if not given
+  bool profile, perf_map;
   bool json, plan, flush_subnormals, help;
 } settings;
 

@@ -16,8 +16,11 @@ void *new_array(size_t count, size_t size) {
 }
 
 bool session_load(session *s) {
+  hlorun_profiler profiler = {sizeof profiler, NULL, &s->profile, s->settings.perf_map};
+  if (s->settings.profile || s->settings.trace) profiler.on_step = profile_on_step;
   hlorun_client_options options = {
       .struct_size = sizeof options,
+      .profiler = &profiler,
       .engine = s->settings.engine,
       .thread_count = s->settings.thread_count,
   };
@@ -129,4 +132,5 @@ void session_close(session *s) {
   hlorun_function_free(s->function);
   hlorun_program_free(s->program);
   hlorun_client_free(s->client);
+  profile_free(&s->profile);
 }

@@ -3,10 +3,12 @@
 #define HLORUN_CLI_SESSION_H
 
 #include "cli.h"
+#include "profile.h"
 
 struct session {
   settings settings;
   hlorun_error err;
+  profile profile;
   hlorun_client *client;
   hlorun_program *program;
   hlorun_function *function;

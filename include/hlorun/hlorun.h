@@ -18,6 +18,7 @@
 
 #include <stdbool.h>
 
+#include "hlorun/profile.h"
 #include "hlorun/types.h"
 
 #ifdef __cplusplus
@@ -79,6 +80,7 @@ typedef struct hlorun_client_options {
   const char *isa;
   // Copied. The hooks must work until the last handle that came from the client is freed.
   const hlorun_allocator *allocator;
+  const hlorun_profiler *profiler;
 } hlorun_client_options;
 
 // The caller frees *out with hlorun_client_free. Thread-safe.

@@ -51,9 +51,12 @@ hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_
   hlorun_client_options chosen;
   TRY(READ_OPTIONS(hlorun_client_options, options, &chosen, err));
   TRY(check_options(&chosen, err));
+  hlorun_profiler profiler;
+  TRY(READ_OPTIONS(hlorun_profiler, chosen.profiler, &profiler, err));
 
   hlorun_client *client = memory_allocate_zeroed(chosen.allocator, 1, sizeof *client);
   if (!client) return FAIL_NO_MEMORY(err);
+  client->context.profiler = profiler;
   if (chosen.allocator) {
     client->hooks = *chosen.allocator;
     client->context.allocator = &client->hooks;

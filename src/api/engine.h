@@ -13,6 +13,7 @@ typedef struct engine_context {
   const hlorun_allocator *allocator;
   thread_pool *pool;
   kir_target target;
+  hlorun_profiler profiler;
 } engine_context;
 
 // Arguments and results are counted with tuples flattened.

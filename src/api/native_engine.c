@@ -11,6 +11,7 @@ static hlorun_status native_compile(const engine_context *context, const engine_
       .bound = request->bound,
       .donors = request->donors,
       .plan = request->plan,
+      .profiler = context->profiler,
   };
   cpu_executable *executable = NULL;
   TRY(cpu_compile(request->module, request->entry, &options, &executable, err));

@@ -2,13 +2,22 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
 
 void *memory_allocate(const hlorun_allocator *allocator, size_t size) {
   if (size > PTRDIFF_MAX) return NULL;
   if (size == 0) size = 1;
   if (allocator) return allocator->allocate(allocator->user_data, size, MEMORY_ALIGNMENT);
   void *memory = NULL;
-  return posix_memalign(&memory, MEMORY_ALIGNMENT, size) == 0 ? memory : NULL;
+  bool is_huge = size >= HUGE_PAGE;
+  if (posix_memalign(&memory, is_huge ? HUGE_PAGE : MEMORY_ALIGNMENT, size) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
+  // Large tensors otherwise spend much of their time on page faults and address translation.
+  if (is_huge) (void)madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+  return memory;
 }
 
 void *memory_allocate_zeroed(const hlorun_allocator *allocator, size_t count, size_t size) {

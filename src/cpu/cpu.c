@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/lower/lowering.h"
+#include "cpu/perf_map.h"
 #include "passes/passes.h"
 #include "passes/prepare.h"
 
@@ -61,6 +62,7 @@ static hlorun_status compile_plan(const plan *p, int value_count, const cpu_opti
                                   routine *r, hlorun_error *err) {
   lowering l = {.plan = p,
                 .lasting = &r->lasting,
+                .profiler = options->profiler.on_step ? &options->profiler : NULL,
                 .slots = ARENA_ARRAY(p->memory, slot, value_count),
                 .workspace = {.memory = p->memory}};
   r->reads_value = ARENA_ARRAY(&r->lasting, bool, value_count);
@@ -117,6 +119,7 @@ static hlorun_status compute_prepared_values(cpu_executable *x, value_list value
   body.result_count = values.count;
   options.donors = NULL;
   options.plan = NULL;
+  options.profiler.on_step = NULL;
   routine r;
   TRY(compile_routine(&x->module, &body, &options, &r, err));
   void *workspace = memory_allocate(options.allocator, r.workspace_size);
@@ -167,6 +170,8 @@ hlorun_status cpu_compile(const ir_module *module, const ir_function *entry,
   arena memory = {.allocator = options->allocator};
   hlorun_status status = pass_optimize(module, entry, &x->module, err);
   if (status == HLORUN_OK) status = compile_optimized(x, &memory, options, err);
+  if (status == HLORUN_OK && options->profiler.perf_map)
+    status = perf_map_add(&x->main.code, x->module.functions.items[0], err);
   arena_free(&memory);
   if (status != HLORUN_OK) {
     cpu_free(x);

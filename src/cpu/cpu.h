@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "cpu/kernel/target.h"
+#include "hlorun/profile.h"
 #include "ir/graph.h"
 
 typedef struct cpu_executable cpu_executable;
@@ -21,6 +22,7 @@ typedef struct cpu_options {
   // are right whether or not it is given. The array may be NULL.
   const int *donors;
   text_buffer *plan;  // gets a description of the steps and their memory; may be NULL
+  hlorun_profiler profiler;
 } cpu_options;
 
 // `module` must outlive the executable.

@@ -235,6 +235,7 @@ static void lower_block(lowering *l, const plan_block *block, const exits *x) {
   for (int i = 0; i < block->groups.count && !l->e.memory->failed; i++) {
     const plan_group *group = block->groups.items[i];
     int stack_mark = kir_stack_mark(l->e.k);
+    profile_group(l, block, i);
     lower_group(l, group, x);
     kir_stack_release(l->e.k, stack_mark);
     for (int j = 0; j < group->steps.count; j++) finish_step(l, group->steps.items[j]);
@@ -258,4 +259,5 @@ void lower_function(lowering *l, const int *donors) {
     if (donors && donors[i] >= 0) x.paths[i].to.previous = planned(l->plan, body->args[donors[i]]);
   }
   lower_block(l, &l->plan->entry, &x);
+  profile_end(l);
 }

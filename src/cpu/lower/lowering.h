@@ -5,6 +5,7 @@
 #include "cpu/lower/element.h"
 #include "cpu/lower/workspace.h"
 #include "cpu/plan/plan.h"
+#include "hlorun/profile.h"
 
 // The parameters of the entry function.
 enum { PARAM_INPUTS, PARAM_OUTPUTS, PARAM_WORKSPACE, PARAM_POOL, PARAM_ERROR };
@@ -39,6 +40,8 @@ typedef struct lowering {
   slot *slots;  // by value id
   workspace_map workspace;
   int nest_serial;
+  const hlorun_profiler *profiler;  // NULL unless it hears of steps
+  size_t profiled_steps;
 } lowering;
 
 // `donors` is as in cpu_options. Running out of memory is left to the arenas to remember.
@@ -58,6 +61,10 @@ void lower_contraction(lowering *l, const plan_step *step);
 void lower_sort(lowering *l, const plan_step *step);
 void lower_top_k(lowering *l, const plan_step *step);
 void lower_evaluator(lowering *l, const plan_step *step);
+
+// Before a group of the block, and after the whole function.
+void profile_group(lowering *l, const plan_block *block, int position);
+void profile_end(lowering *l);
 
 // The size of a scatter's windows along a dimension of its result.
 int64_t scatter_window_size(const ir_op *op, int64_t dimension);

@@ -17,14 +17,23 @@ static void describe_results(const plan *p, const plan_step *step, text_buffer *
     text_append(out, v->reach == REACH_TILE ? " (per tile)" : " (not stored)");
 }
 
-static void describe_step(const plan *p, const plan_step *step, int indent, text_buffer *out) {
-  const ir_op *op = step->contraction ? step->contraction->op : step->op;
-  text_printf(out, "%*s%s", indent, "", step_names[step->kind]);
-  if (!step->children) text_printf(out, ": %s", ir_opcode_name(op->opcode));
+static const ir_op *main_op(const plan_step *step) {
+  return step->contraction ? step->contraction->op : step->op;
+}
+
+static void name_step(const plan *p, const plan_step *step, text_buffer *out) {
+  text_append(out, step_names[step->kind]);
+  if (!step->children) text_printf(out, ": %s", ir_opcode_name(main_op(step)->opcode));
   if (step->inlined_ops > 0)
     text_printf(out, " + %d fused op%s", step->inlined_ops, plural(step->inlined_ops));
   describe_results(p, step, out);
   if (step->contraction) text_printf(out, ", %s", step->contraction->tiled.summary);
+}
+
+static void describe_step(const plan *p, const plan_step *step, int indent, text_buffer *out) {
+  const ir_op *op = main_op(step);
+  text_printf(out, "%*s", indent, "");
+  name_step(p, step, out);
   if (op->loc.text.line > 0) text_printf(out, ", line %u", op->loc.text.line);
   text_append(out, "\n");
   for (int r = 0; step->children && r < op->region_count; r++) {
@@ -66,3 +75,13 @@ static void describe_block(const plan *p, const plan_block *block, int indent, t
 }
 
 void plan_describe(const plan *p, text_buffer *out) { describe_block(p, &p->entry, 2, out); }
+
+void plan_summarize(const plan *p, const plan_group *group, text_buffer *out) {
+  const plan_step *last = group->steps.items[group->steps.count - 1];
+  if (last->kind == STEP_SMALL || last->kind == STEP_EXIT) {
+    text_append(out, last->kind == STEP_SMALL ? "small ops" : "storing results");
+    return;
+  }
+  if (group->steps.count > 1) text_printf(out, "%d steps up to ", group->steps.count);
+  name_step(p, last, out);
+}

@@ -137,6 +137,7 @@ typedef struct plan {
 hlorun_status plan_function(plan *p, const ir_module *module, const ir_region *body,
                             hlorun_error *err);
 void plan_describe(const plan *p, text_buffer *out);
+void plan_summarize(const plan *p, const plan_group *group, text_buffer *out);  // on one line
 
 // The parts of plan_function. They leave it to the arena to remember that memory ran out.
 void classify_region(plan *p, const ir_region *region);
