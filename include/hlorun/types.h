@@ -53,7 +53,23 @@ typedef enum hlorun_dtype {
   HLORUN_F32 = 12,
   HLORUN_F64 = 13,
   HLORUN_C64 = 14,  // two f32: real, imaginary
-  HLORUN_C128 = 15
+  HLORUN_C128 = 15,
+  HLORUN_I2 = 16,
+  HLORUN_I4 = 17,
+  HLORUN_U2 = 18,
+  HLORUN_U4 = 19,
+  HLORUN_F4E2M1FN = 20,
+  HLORUN_F6E2M3FN = 21,
+  HLORUN_F6E3M2FN = 22,
+  HLORUN_F8E3M4 = 23,
+  HLORUN_F8E4M3 = 24,
+  HLORUN_F8E4M3FN = 25,
+  HLORUN_F8E4M3FNUZ = 26,
+  HLORUN_F8E4M3B11FNUZ = 27,
+  HLORUN_F8E5M2 = 28,
+  HLORUN_F8E5M2FNUZ = 29,
+  HLORUN_F8E8M0FNU = 30,
+  HLORUN_TF32 = 31  // an f32 whose low 13 bits are zero
 } hlorun_dtype;
 
 // Memory hooks, called from any thread that uses the client. `alignment` is a power of two, at

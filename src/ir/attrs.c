@@ -4,7 +4,7 @@
 #include "ir/ops.h"
 
 const void *ir_field_in(ir_opcode opcode, const ir_attrs *attrs, const ir_field *field) {
-  const void *base = opcode == IR_CONVOLUTION ? (const void *)attrs->convolution : attrs;
+  const void *base = ir_convolves(opcode) ? (const void *)attrs->convolution : attrs;
   return (const char *)base + field->offset;
 }
 
@@ -14,9 +14,14 @@ static bool is_list(ir_field_kind kind) {
 }
 
 bool ir_attrs_copy_lists(arena *memory, ir_opcode opcode, ir_attrs *attrs) {
-  if (opcode == IR_CONVOLUTION) {
+  if (ir_convolves(opcode)) {
     attrs->convolution = arena_copy(memory, attrs->convolution, 1, sizeof(ir_convolution));
     if (!attrs->convolution) return false;
+  }
+  if (opcode == IR_CUSTOM_CALL) {
+    ir_functions *list = &attrs->call.computations;
+    list->items = arena_copy(memory, list->items, (size_t)list->count, sizeof(void *));
+    return list->items != NULL;
   }
   for (const ir_field *field = ir_opcode_info(opcode)->fields; field->name; field++) {
     if (!is_list(field->kind)) continue;
@@ -46,7 +51,11 @@ static byte_span field_bytes(ir_opcode opcode, const ir_attrs *attrs, const ir_f
     }
     case IR_FIELD_BOOL:
     case IR_FIELD_TOTAL_ORDER: return (byte_span){place, sizeof(bool)};
-    case IR_FIELD_DIRECTION: return (byte_span){place, sizeof(ir_direction)};
+    case IR_FIELD_ENUM: return (byte_span){place, sizeof(ir_direction)};
+    case IR_FIELD_FUNCTIONS: {
+      const ir_functions *list = place;
+      return (byte_span){list->items, (size_t)list->count * sizeof(void *)};
+    }
     case IR_FIELD_FUNCTION: return (byte_span){place, sizeof(void *)};
     default: return (byte_span){place, sizeof(int64_t)};
   }
@@ -58,7 +67,11 @@ bool ir_attrs_equal(ir_opcode opcode, const ir_attrs *a, const ir_attrs *b) {
     byte_span y = field_bytes(opcode, b, field);
     if (x.size != y.size || (x.size > 0 && memcmp(x.data, y.data, x.size) != 0)) return false;
   }
-  return true;
+  if (opcode == IR_IMPLICIT_BROADCAST)
+    return a->implicit.opcode == b->implicit.opcode &&
+           a->implicit.direction == b->implicit.direction &&
+           a->implicit.total_order == b->implicit.total_order;
+  return opcode != IR_CUSTOM_CALL || ir_attr_equal(a->others, b->others);
 }
 
 uint64_t ir_attrs_hash(ir_opcode opcode, const ir_attrs *attrs) {

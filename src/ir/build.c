@@ -73,9 +73,41 @@ const ir_type *ir_tensor_type(ir_builder *b, hlorun_dtype dtype, int rank, const
   return count_elements(b, &made->type) ? &made->type : NULL;
 }
 
+const ir_type *ir_make_type(ir_builder *b, const ir_type *model) {
+  ir_type *type =
+      (ir_type *)ir_tensor_type(b, model->dtype, model->unranked ? 0 : model->rank, model->dims);
+  if (!type) return NULL;
+  type->quantization = model->quantization;
+  type->unranked = model->unranked;
+  if (type->unranked) type->count = IR_DYNAMIC;
+  int64_t *bounds = NULL;
+  for (int d = 0; model->bounds && d < type->rank; d++) {
+    if (model->dims[d] != IR_DYNAMIC || model->bounds[d] == IR_DYNAMIC) continue;
+    if (!bounds) {
+      bounds = ir_allocate(b, (size_t)type->rank, sizeof *bounds);
+      if (!bounds) return NULL;
+      for (int i = 0; i < type->rank; i++) bounds[i] = IR_DYNAMIC;
+    }
+    bounds[d] = model->bounds[d];
+  }
+  type->bounds = bounds;
+  return type;
+}
+
+const ir_type *ir_with_shape(ir_builder *b, const ir_type *type, int rank, const int64_t *dims) {
+  if (!present(b, type)) return NULL;
+  return ir_make_type(
+      b, &(ir_type){
+             .dtype = type->dtype, .rank = rank, .dims = dims, .quantization = type->quantization});
+}
+
 const ir_type *ir_with_dtype(ir_builder *b, const ir_type *type, hlorun_dtype dtype) {
   if (!present(b, type)) return NULL;
-  return type->dtype == dtype ? type : ir_tensor_type(b, dtype, type->rank, type->dims);
+  if (type->dtype == dtype && !type->quantization) return type;
+  ir_type model = *type;
+  model.dtype = dtype;
+  model.quantization = NULL;
+  return ir_make_type(b, &model);
 }
 
 enum { MAX_TUPLE_DEPTH = 32, MAX_TUPLE_MEMBERS = 1 << 16 };
@@ -165,7 +197,8 @@ ir_function *ir_add_function(ir_builder *b, const char *name, ir_region *body) {
                             .loc = b->loc};
   function->arg_info = ir_allocate(b, (size_t)body->arg_count, sizeof(ir_arg_info));
   function->result_names = ir_allocate(b, (size_t)body->result_count, sizeof(char *));
-  if (!function->arg_info || !function->result_names) return NULL;
+  function->result_others = ir_allocate(b, (size_t)body->result_count, sizeof(ir_attr *));
+  if (!function->arg_info || !function->result_names || !function->result_others) return NULL;
   for (int i = 0; i < body->arg_count; i++) function->arg_info[i].aliased_result = -1;
   if (LIST_PUSH(&module->memory, &module->functions, function)) return function;
   ir_fail_no_memory(b);
@@ -275,12 +308,12 @@ ir_value *ir_bitcast(ir_builder *b, ir_value *x, hlorun_dtype dtype) {
 
 ir_value *ir_reshape(ir_builder *b, ir_value *x, int rank, const int64_t *dims) {
   if (!present(b, x)) return NULL;
-  return append_typed(b, IR_RESHAPE, x, ir_tensor_type(b, x->type->dtype, rank, dims), NO_ATTRS);
+  return append_typed(b, IR_RESHAPE, x, ir_with_shape(b, x->type, rank, dims), NO_ATTRS);
 }
 
 ir_value *ir_broadcast(ir_builder *b, ir_value *x, int rank, const int64_t *dims, ir_ints map) {
   if (!present(b, x)) return NULL;
-  return append_typed(b, IR_BROADCAST_IN_DIM, x, ir_tensor_type(b, x->type->dtype, rank, dims),
+  return append_typed(b, IR_BROADCAST_IN_DIM, x, ir_with_shape(b, x->type, rank, dims),
                       (ir_attrs){.dimensions = map});
 }
 
@@ -294,4 +327,26 @@ ir_value *ir_slice(ir_builder *b, ir_value *x, const int64_t *start, const int64
   int rank = x->type->rank;
   return append_inferred(b, IR_SLICE, 1, &x,
                          (ir_attrs){.slice = {{rank, start}, {rank, limit}, {rank, strides}}});
+}
+
+ir_value *ir_broadcast_and_apply(ir_builder *b, const ir_attrs *attrs, int count,
+                                 ir_value *const *operands) {
+  ir_region unused = {0};
+  ir_region *region = b->region;
+  b->region = &unused;
+  ir_value *whole = append_inferred(b, IR_IMPLICIT_BROADCAST, count, operands, *attrs);
+  b->region = region;
+  if (!whole) return NULL;
+  const ir_type *shape = whole->type;
+  ir_value *spread[3];
+  for (int i = 0; i < count; i++) {
+    int64_t map[IR_MAX_RANK];
+    ir_ints dimensions = implicit_dimensions(attrs, operands[i]->type->rank, shape->rank, map);
+    spread[i] = ir_type_same_shape(operands[i]->type, shape)
+                    ? operands[i]
+                    : ir_broadcast(b, operands[i], shape->rank, shape->dims, dimensions);
+  }
+  return append_inferred(
+      b, attrs->implicit.opcode, count, spread,
+      (ir_attrs){.compare = {attrs->implicit.direction, attrs->implicit.total_order}});
 }

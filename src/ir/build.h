@@ -41,7 +41,12 @@ void *ir_allocate(ir_builder *b, size_t count, size_t size);
 
 // Refuses a rank above IR_MAX_RANK, and a size above IR_MAX_BYTES.
 const ir_type *ir_tensor_type(ir_builder *b, hlorun_dtype dtype, int rank, const int64_t *dims);
-// The shape of `type` with another element type.
+// A tensor type like `model`, which may have bounds or a quantization, or be unranked. Its `kind`
+// and `count` need not be set. Dimensions and bounds are copied; a quantization is referred to.
+const ir_type *ir_make_type(ir_builder *b, const ir_type *model);
+// The element type of `type`, with its quantization, in another shape.
+const ir_type *ir_with_shape(ir_builder *b, const ir_type *type, int rank, const int64_t *dims);
+// The shape of `type` with another element type, which is not quantized.
 const ir_type *ir_with_dtype(ir_builder *b, const ir_type *type, hlorun_dtype dtype);
 const ir_type *ir_tuple_type(ir_builder *b, int count, const ir_type *const *members);
 const ir_type *ir_token_type(void);
@@ -66,5 +71,9 @@ ir_value *ir_broadcast(ir_builder *b, ir_value *x, int rank, const int64_t *dims
 ir_value *ir_transpose(ir_builder *b, ir_value *x, ir_ints permutation);
 ir_value *ir_slice(ir_builder *b, ir_value *x, const int64_t *start, const int64_t *limit,
                    const int64_t *strides);
+
+// What an IMPLICIT_BROADCAST stands for, once its operands have static shapes.
+ir_value *ir_broadcast_and_apply(ir_builder *b, const ir_attrs *attrs, int count,
+                                 ir_value *const *operands);
 
 #endif

@@ -52,6 +52,7 @@ typedef struct ir_arg_info {
   bool donated;                 // it has an aliased result, or jax.buffer_donor
   const char *global_constant;  // from jax.global_constant; or NULL
   ir_constraint constraint;     // from rt.constraint
+  const ir_attr *others;        // a dictionary of its other attributes; or NULL
 } ir_arg_info;
 
 struct ir_function {
@@ -59,8 +60,10 @@ struct ir_function {
   bool is_public;
   int index;  // in the module
   ir_region *body;
-  ir_arg_info *arg_info;      // one for each argument
-  const char **result_names;  // one for each result, each possibly NULL
+  ir_arg_info *arg_info;          // one for each argument
+  const char **result_names;      // one for each result, each possibly NULL
+  const ir_attr **result_others;  // the same, for the dictionaries of their other attributes
+  const ir_attr *others;          // a dictionary of the function's other attributes; or NULL
   ir_loc loc;
 };
 
@@ -71,9 +74,19 @@ typedef struct ir_module {
   LIST(ir_function *) functions;
   int value_count;
   const ir_exported *exported;  // or NULL; only in a module as it was read
+  const ir_attr *others;        // a dictionary, with mhlo.num_replicas and the like; or NULL
+  // An array, or NULL, of the ops beside the functions, such as sdy.mesh: each is a dictionary of
+  // the op's attributes that has the op's name.
+  const ir_attr *declarations;
 } ir_module;
 
 ir_function *ir_find_function(const ir_module *module, const char *name);  // or NULL
+
+// Makes `to` refer to the name, attributes and declarations of `from`.
+void ir_share_module_attributes(ir_module *to, const ir_module *from);
+
+// A custom call's attributes for its handler: a dictionary, a string, or NULL.
+const ir_attr *ir_backend_config(const ir_op *op);
 
 static inline bool ir_is(const ir_value *value, ir_opcode opcode) {
   return value->op && value->op->opcode == opcode;

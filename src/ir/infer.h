@@ -57,6 +57,39 @@ bool infer_get_dimension_size(ir_inference *c);
 bool infer_get_tuple_element(ir_inference *c);
 bool infer_optimization_barrier(ir_inference *c);
 bool infer_tuple(ir_inference *c);
+bool infer_declared(ir_inference *c);
+#define infer_ragged_dot infer_declared
+#define infer_scan infer_declared
+#define infer_implicit_broadcast infer_declared
+#define infer_shape_of infer_declared
+#define infer_dynamic_broadcast_in_dim infer_declared
+#define infer_dynamic_gather infer_declared
+#define infer_dynamic_iota infer_declared
+#define infer_dynamic_pad infer_declared
+#define infer_dynamic_reshape infer_declared
+#define infer_real_dynamic_slice infer_declared
+#define infer_set_dimension_size infer_declared
+#define infer_batch_norm infer_declared
+#define infer_map infer_declared
+#define infer_uniform_dequantize infer_declared
+#define infer_uniform_quantize infer_declared
+#define infer_cholesky infer_declared
+#define infer_fft infer_declared
+#define infer_triangular_solve infer_declared
+#define infer_rng infer_declared
+#define infer_rng_bit_generator infer_declared
+#define infer_after_all infer_declared
+#define infer_receive infer_declared
+#define infer_send infer_declared
+#define infer_all_gather infer_declared
+#define infer_all_reduce infer_declared
+#define infer_all_to_all infer_declared
+#define infer_collective_broadcast infer_declared
+#define infer_collective_permute infer_declared
+#define infer_reduce_scatter infer_declared
+#define infer_process_id infer_declared
+#define infer_annotation infer_declared
+#define infer_manual_computation infer_declared
 
 // Records "OP: message" as invalid input.
 void infer_report(ir_inference *c, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -76,6 +109,9 @@ static inline const ir_type *declared_type(const ir_inference *c) {
 ir_value **ir_new_values(ir_builder *b, ir_op *op, int count);
 // The rank and dimensions of `from` seen as `dtype`. `dims` has room for one more than its rank.
 int bitcast_shape(const ir_type *from, hlorun_dtype dtype, int64_t *dims);
+
+// Where the dimensions of an IMPLICIT_BROADCAST's operand lie in its result. It may use `room`.
+ir_ints implicit_dimensions(const ir_attrs *attrs, int rank, int result_rank, int64_t *room);
 
 // Makes the results, which yield_type_at and yield_tensor_at then give their types.
 bool begin_results(ir_inference *c, int count);

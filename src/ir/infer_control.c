@@ -29,8 +29,12 @@ bool infer_call(ir_inference *c) {
 }
 
 bool infer_custom_call(ir_inference *c) {
-  const ir_op_spec *spec = c->spec;
   REQUIRE(c, c->op->attrs.call.name, "it names no target");
+  return infer_declared(c);
+}
+
+bool infer_declared(ir_inference *c) {
+  const ir_op_spec *spec = c->spec;
   CHECK(begin_results(c, spec->result_types ? spec->result_count : 0));
   for (int i = 0; spec->result_types && i < spec->result_count; i++)
     CHECK(yield_type_at(c, i, spec->result_types[i]));

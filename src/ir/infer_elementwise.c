@@ -95,3 +95,10 @@ bool infer_bitcast_convert(ir_inference *c) {
   int rank = bitcast_shape(from, dtype, dims);
   return yield_tensor(c, dtype, rank, dims);
 }
+
+ir_ints implicit_dimensions(const ir_attrs *attrs, int rank, int result_rank, int64_t *room) {
+  if (rank > 0 && rank < result_rank && attrs->implicit.dimensions.count > 0)
+    return attrs->implicit.dimensions;
+  for (int d = 0; d < rank; d++) room[d] = result_rank - rank + d;
+  return (ir_ints){rank, room};
+}

@@ -6,17 +6,29 @@
 #include "ir/infer.h"
 
 #define REQUIRED(name, kind, member) \
-  { name, IR_FIELD_##kind, true, offsetof(ATTRS, member), NULL }
+  { name, IR_FIELD_##kind, true, offsetof(ATTRS, member), NULL, NULL }
 #define OPTIONAL(name, kind, member) \
-  { name, IR_FIELD_##kind, false, offsetof(ATTRS, member), NULL }
+  { name, IR_FIELD_##kind, false, offsetof(ATTRS, member), NULL, NULL }
 #define MEMBER(group, name, kind, member) \
-  { name, IR_FIELD_##kind, false, offsetof(ATTRS, member), &(group) }
+  { name, IR_FIELD_##kind, false, offsetof(ATTRS, member), &(group), NULL }
+#define CHOICE(name, cases, member) \
+  { name, IR_FIELD_ENUM, true, offsetof(ATTRS, member), NULL, &(cases) }
 #define FIELDS(name, ...) static const ir_field name##_fields[] = {__VA_ARGS__, {0}}
 
 static const ir_field_group dot_numbers = {"dot_dimension_numbers", "dot"};
 static const ir_field_group gather_numbers = {"dimension_numbers", "gather"};
 static const ir_field_group scatter_numbers = {"scatter_dimension_numbers", "scatter"};
 static const ir_field_group conv_numbers = {"dimension_numbers", "conv"};
+
+static const ir_field_group ragged_numbers = {"ragged_dot_dimension_numbers", "ragged_dot"};
+static const ir_field_group channel_handle = {"channel_handle", "channel_handle"};
+
+static const ir_enumeration directions = {"comparison_direction",
+                                          {"EQ", "NE", "GE", "GT", "LE", "LT"}};
+static const ir_enumeration fft_types = {"fft_type", {"FFT", "IFFT", "RFFT", "IRFFT"}};
+static const ir_enumeration transposes = {"transpose", {"NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"}};
+static const ir_enumeration distributions = {"rng_distribution", {"UNIFORM", "NORMAL"}};
+static const ir_enumeration algorithms = {"rng_algorithm", {"DEFAULT", "THREE_FRY", "PHILOX"}};
 
 static const ir_field no_fields[] = {{0}};
 
@@ -25,31 +37,38 @@ static const ir_field no_fields[] = {{0}};
 FIELDS(broadcast, REQUIRED("broadcast_dimensions", INTS, dimensions));
 FIELDS(call, REQUIRED("callee", FUNCTION, call.callee));
 FIELDS(compare,
-       REQUIRED("comparison_direction", DIRECTION, compare.direction),
+       CHOICE("comparison_direction", directions, compare.direction),
        OPTIONAL("compare_type", TOTAL_ORDER, compare.total_order));
 FIELDS(composite,
        REQUIRED("name", STRING, call.name),
        REQUIRED("decomposition", FUNCTION, call.callee));
 FIELDS(custom_call,
        REQUIRED("call_target_name", STRING, call.name),
-       OPTIONAL("has_side_effect", BOOL, call.has_side_effect));
+       OPTIONAL("has_side_effect", BOOL, call.has_side_effect),
+       OPTIONAL("called_computations", FUNCTIONS, call.computations));
 FIELDS(dimension, REQUIRED("dimension", INT, dimension));
 FIELDS(dimensions, REQUIRED("dimensions", INTS, dimensions));
-FIELDS(dot,
-       MEMBER(dot_numbers, "lhs_batching_dimensions", INTS, dot.lhs_batch),
-       MEMBER(dot_numbers, "rhs_batching_dimensions", INTS, dot.rhs_batch),
-       MEMBER(dot_numbers, "lhs_contracting_dimensions", INTS, dot.lhs_contracting),
-       MEMBER(dot_numbers, "rhs_contracting_dimensions", INTS, dot.rhs_contracting));
+#define DOT_NUMBERS(group)                                                   \
+       MEMBER(group, "lhs_batching_dimensions", INTS, dot.lhs_batch),          \
+       MEMBER(group, "rhs_batching_dimensions", INTS, dot.rhs_batch),          \
+       MEMBER(group, "lhs_contracting_dimensions", INTS, dot.lhs_contracting), \
+       MEMBER(group, "rhs_contracting_dimensions", INTS, dot.rhs_contracting)
+FIELDS(dot, DOT_NUMBERS(dot_numbers));
+FIELDS(ragged_dot,
+       DOT_NUMBERS(ragged_numbers),
+       MEMBER(ragged_numbers, "lhs_ragged_dimensions", INTS, dot.lhs_ragged),
+       MEMBER(ragged_numbers, "rhs_group_dimensions", INTS, dot.rhs_group));
 FIELDS(dynamic_slice, REQUIRED("slice_sizes", INTS, sizes));
-FIELDS(gather,
-       MEMBER(gather_numbers, "offset_dims", INTS, indexing.window_dims),
-       MEMBER(gather_numbers, "collapsed_slice_dims", INTS, indexing.collapsed_dims),
-       MEMBER(gather_numbers, "operand_batching_dims", INTS, indexing.operand_batching_dims),
-       MEMBER(gather_numbers, "start_indices_batching_dims", INTS, indexing.index_batching_dims),
-       MEMBER(gather_numbers, "start_index_map", INTS, indexing.index_map),
-       MEMBER(gather_numbers, "index_vector_dim", INT, indexing.index_vector_dim),
-       REQUIRED("slice_sizes", INTS, indexing.slice_sizes),
-       OPTIONAL("indices_are_sorted", BOOL, indexing.indices_are_sorted));
+#define GATHER_FIELDS                                                                              \
+       MEMBER(gather_numbers, "offset_dims", INTS, indexing.window_dims),                          \
+       MEMBER(gather_numbers, "collapsed_slice_dims", INTS, indexing.collapsed_dims),              \
+       MEMBER(gather_numbers, "operand_batching_dims", INTS, indexing.operand_batching_dims),      \
+       MEMBER(gather_numbers, "start_indices_batching_dims", INTS, indexing.index_batching_dims),  \
+       MEMBER(gather_numbers, "start_index_map", INTS, indexing.index_map),                        \
+       MEMBER(gather_numbers, "index_vector_dim", INT, indexing.index_vector_dim),                 \
+       OPTIONAL("indices_are_sorted", BOOL, indexing.indices_are_sorted)
+FIELDS(gather, GATHER_FIELDS, REQUIRED("slice_sizes", INTS, indexing.slice_sizes));
+FIELDS(dynamic_gather, GATHER_FIELDS);
 FIELDS(iota, REQUIRED("iota_dimension", INT, dimension));
 FIELDS(pad,
        REQUIRED("edge_padding_low", INTS, pad.low),
@@ -89,6 +108,33 @@ FIELDS(sort,
 FIELDS(top_k, REQUIRED("k", INT, k));
 FIELDS(transpose, REQUIRED("permutation", INTS, dimensions));
 FIELDS(tuple_element, REQUIRED("index", INT32, index));
+FIELDS(implicit_broadcast, OPTIONAL("broadcast_dimensions", INTS, implicit.dimensions));
+FIELDS(scan,
+       REQUIRED("dimension", INT, scan.dimension),
+       OPTIONAL("scan_dim_size", INT, scan.size),
+       OPTIONAL("is_reverse", BOOL, scan.is_reverse));
+FIELDS(batch_norm,
+       REQUIRED("epsilon", FLOAT, batch_norm.epsilon),
+       REQUIRED("feature_index", INT, batch_norm.feature_index));
+FIELDS(cholesky, OPTIONAL("lower", BOOL, triangle.lower));
+FIELDS(triangular_solve,
+       REQUIRED("left_side", BOOL, triangle.left_side),
+       REQUIRED("lower", BOOL, triangle.lower),
+       REQUIRED("unit_diagonal", BOOL, triangle.unit_diagonal),
+       CHOICE("transpose_a", transposes, triangle.transpose_a));
+FIELDS(fft, CHOICE("fft_type", fft_types, fft.type), REQUIRED("fft_length", INTS, fft.length));
+FIELDS(rng, CHOICE("rng_distribution", distributions, distribution));
+FIELDS(rng_bit_generator, CHOICE("rng_algorithm", algorithms, algorithm));
+FIELDS(channel,
+       MEMBER(channel_handle, "handle", INT, channel.id),
+       MEMBER(channel_handle, "type", INT, channel.type),
+       OPTIONAL("is_host_transfer", BOOL, channel.is_host_transfer));
+FIELDS(all_gather, REQUIRED("all_gather_dim", INT, collective.dimension));
+FIELDS(all_to_all,
+       REQUIRED("split_dimension", INT, collective.dimension),
+       REQUIRED("concat_dimension", INT, collective.concat_dimension),
+       REQUIRED("split_count", INT, collective.split_count));
+FIELDS(reduce_scatter, REQUIRED("scatter_dimension", INT, collective.dimension));
 #undef ATTRS
 
 #define ATTRS ir_convolution
@@ -148,12 +194,11 @@ ir_opcode ir_opcode_lookup(const char *name, size_t length) {
   return IR_OPCODE_COUNT;
 }
 
-const char *ir_direction_name(ir_direction direction) {
-  static const char *const names[] = {"EQ", "NE", "GE", "GT", "LE", "LT"};
-  return names[direction];
-}
+const char *ir_direction_name(ir_direction direction) { return directions.names[direction]; }
 
 const char *ir_opcode_dialect(ir_opcode opcode) {
   if (opcode == IR_CALL) return "func";
+  if (opcode == IR_SHAPE_OF) return "shape";
+  if (opcode == IR_ANNOTATION || opcode == IR_MANUAL_COMPUTATION) return "sdy";
   return op_table[opcode].flags & IR_OP_CHLO ? "chlo" : "stablehlo";
 }

@@ -2,12 +2,21 @@
 #ifndef HLORUN_IR_OPS_H
 #define HLORUN_IR_OPS_H
 
-#include "base/arena.h"
+#include "ir/attr.h"
 
 // Operands, results and regions are in StableHLO's order. Elementwise operands have the result's
 // shape, except that select's predicate and clamp's bounds may be scalars. bitcast_convert is not
 // marked elementwise, since widths may differ. The ops after `tuple` never reach an engine: see
 // passes/decompose.h.
+//
+// Three ops are not StableHLO's. IMPLICIT_BROADCAST stands for all of chlo.broadcast_*, and
+// SHAPE_OF gives the sizes of its operand as a vector of i64; readers leave the first only where
+// shapes are dynamic, and the second only where the rank is unknown. An ANNOTATION, such as a
+// sharding constraint, gives its operands unchanged, or has no results; only the printer heeds it.
+//
+// Readers build the remaining ops of the dialects out of these. The `check` and `interpreter`
+// dialects become custom calls of the same names; a `_const` form becomes a constant and the plain
+// form.
 //
 // Columns: id, name, operands, regions, flags, what the first operand may hold, infer_NAME in
 // ir/infer.h, and NAME_fields in ops.c, which also defines the short words used here.
@@ -109,7 +118,50 @@
   X(NEXT_AFTER, "next_after", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                    \
   X(POLYGAMMA, "polygamma", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                      \
   X(SINH, "sinh", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)                              \
-  X(ZETA, "zeta", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)
+  X(ZETA, "zeta", 2, 0, ELEMENTWISE | CHLO, FLOAT, same_type, no)                                \
+  X(ASIN_ACOS_KERNEL, "_asin_acos_kernel", 1, 0, ELEMENTWISE | CHLO, INEXACT, same_type, no)     \
+  X(MULHI, "mulhi", 2, 0, ELEMENTWISE | CHLO, INTEGER, same_type, no)                            \
+  X(RAGGED_DOT, "ragged_dot", 3, 0, CHLO | TYPED, ANY, ragged_dot, ragged_dot)                   \
+  X(SCAN, "scan", MANY, 1, CHLO, ANY, scan, scan)                                                \
+  X(IMPLICIT_BROADCAST, "broadcast", MANY, 0, CHLO, ANY, implicit_broadcast, implicit_broadcast) \
+  X(SHAPE_OF, "shape_of", 1, 0, 0, ANY, shape_of, no)                                            \
+  X(DYNAMIC_BROADCAST_IN_DIM, "dynamic_broadcast_in_dim", 2, 0, TYPED, ANY,                      \
+    dynamic_broadcast_in_dim, broadcast)                                                         \
+  X(DYNAMIC_CONV, "dynamic_conv", 3, 0, 0, ANY, convolution, convolution)                        \
+  X(DYNAMIC_GATHER, "dynamic_gather", 3, 0, 0, ANY, dynamic_gather, dynamic_gather)              \
+  X(DYNAMIC_IOTA, "dynamic_iota", 1, 0, TYPED, INTEGER, dynamic_iota, iota)                      \
+  X(DYNAMIC_PAD, "dynamic_pad", 5, 0, 0, ANY, dynamic_pad, no)                                   \
+  X(DYNAMIC_RESHAPE, "dynamic_reshape", 2, 0, TYPED, ANY, dynamic_reshape, no)                   \
+  X(REAL_DYNAMIC_SLICE, "real_dynamic_slice", 4, 0, 0, ANY, real_dynamic_slice, no)              \
+  X(SET_DIMENSION_SIZE, "set_dimension_size", 2, 0, 0, ANY, set_dimension_size, dimension)       \
+  X(BATCH_NORM_GRAD, "batch_norm_grad", 5, 0, 0, FLOAT, batch_norm, batch_norm)                  \
+  X(BATCH_NORM_INFERENCE, "batch_norm_inference", 5, 0, 0, FLOAT, batch_norm, batch_norm)        \
+  X(BATCH_NORM_TRAINING, "batch_norm_training", 3, 0, 0, FLOAT, batch_norm, batch_norm)          \
+  X(MAP, "map", MANY, 1, 0, ANY, map, dimensions)                                                \
+  X(UNIFORM_DEQUANTIZE, "uniform_dequantize", 1, 0, 0, FLOAT, uniform_dequantize, no)            \
+  X(UNIFORM_QUANTIZE, "uniform_quantize", 1, 0, TYPED, FLOAT, uniform_quantize, no)              \
+  X(CHOLESKY, "cholesky", 1, 0, 0, INEXACT, cholesky, cholesky)                                  \
+  X(FFT, "fft", 1, 0, 0, INEXACT, fft, fft)                                                      \
+  X(TRIANGULAR_SOLVE, "triangular_solve", 2, 0, 0, INEXACT, triangular_solve, triangular_solve)  \
+  X(RNG, "rng", 3, 0, TYPED, BITS | FLOAT, rng, rng)                                             \
+  X(RNG_BIT_GENERATOR, "rng_bit_generator", 1, 0, 0, INTEGER | FLOAT, rng_bit_generator,         \
+    rng_bit_generator)                                                                           \
+  X(AFTER_ALL, "after_all", MANY, 0, 0, VALUE, after_all, no)                                    \
+  X(INFEED, "infeed", 1, 0, 0, VALUE, receive, no)                                               \
+  X(OUTFEED, "outfeed", MANY, 0, 0, VALUE, send, no)                                             \
+  X(RECV, "recv", 1, 0, 0, VALUE, receive, channel)                                              \
+  X(SEND, "send", MANY, 0, 0, VALUE, send, channel)                                              \
+  X(ALL_GATHER, "all_gather", MANY, 0, 0, ANY, all_gather, all_gather)                           \
+  X(ALL_REDUCE, "all_reduce", MANY, 1, 0, ANY, all_reduce, no)                                   \
+  X(ALL_TO_ALL, "all_to_all", MANY, 0, 0, ANY, all_to_all, all_to_all)                           \
+  X(COLLECTIVE_BROADCAST, "collective_broadcast", MANY, 0, 0, ANY, collective_broadcast, no)     \
+  X(COLLECTIVE_PERMUTE, "collective_permute", 1, 0, 0, ANY, collective_permute, no)              \
+  X(COLLECTIVE_REDUCE, "collective_reduce", MANY, 1, 0, ANY, all_reduce, no)                     \
+  X(REDUCE_SCATTER, "reduce_scatter", 1, 1, 0, ANY, reduce_scatter, reduce_scatter)              \
+  X(PARTITION_ID, "partition_id", 0, 0, 0, VALUE, process_id, no)                                \
+  X(REPLICA_ID, "replica_id", 0, 0, 0, VALUE, process_id, no)                                    \
+  X(ANNOTATION, "annotation", MANY, 0, 0, VALUE, annotation, no)                                 \
+  X(MANUAL_COMPUTATION, "manual_computation", MANY, 1, 0, VALUE, manual_computation, no)
 
 #define IR_AS_ENUMERATOR(id, ...) IR_##id,
 typedef enum ir_opcode { IR_OPS(IR_AS_ENUMERATOR) IR_OPCODE_COUNT } ir_opcode;
@@ -154,44 +206,97 @@ typedef struct ir_convolution {
   int64_t feature_group_count, batch_group_count;
 } ir_convolution;
 
-typedef union ir_attrs {
-  struct {
-    const void *data;  // row-major and aligned to the element; not copied by constructors
-    bool splat;        // `data` holds one element
-  } constant;
-  int64_t dimension;   // iota, concatenate, get_dimension_size
-  ir_ints dimensions;  // broadcast_in_dim, reduce, reverse; transpose's permutation
-  ir_ints sizes;       // dynamic_slice
-  int64_t index;       // get_tuple_element
-  int64_t k;           // top_k: the largest by total order, ties by lower index; indices are i32
-  struct {
-    ir_direction direction;
-    bool total_order;  // signedness comes from the operands' type
-  } compare;
-  struct {
-    int64_t exponent_bits, mantissa_bits;
-  } precision;
-  struct {
-    ir_ints start, limit, strides;
-  } slice;
-  struct {
-    ir_ints low, high, interior;
-  } pad;
-  struct {
-    ir_ints lhs_batch, rhs_batch, lhs_contracting, rhs_contracting;
-  } dot;
-  struct {
-    int64_t dimension;  // never negative in an op
-    bool is_stable;
-  } sort;
-  ir_window window;      // reduce_window, select_and_scatter
-  ir_indexing indexing;  // gather, scatter
-  const ir_convolution *convolution;
-  struct {
-    const struct ir_function *callee;  // call; a composite's decomposition
-    const char *name;                  // a composite's name; a custom call's target
-    bool has_side_effect;
-  } call;
+typedef enum { IR_FFT_FORWARD, IR_FFT_INVERSE, IR_FFT_REAL, IR_FFT_INVERSE_REAL } ir_fft_type;
+typedef enum { IR_SOLVE_PLAIN, IR_SOLVE_TRANSPOSED, IR_SOLVE_ADJOINT } ir_solve_transpose;
+typedef enum { IR_RNG_UNIFORM, IR_RNG_NORMAL } ir_rng_distribution;
+typedef enum { IR_RNG_DEFAULT, IR_RNG_THREE_FRY, IR_RNG_PHILOX } ir_rng_algorithm;
+
+typedef struct ir_functions {
+  int count;
+  const struct ir_function *const *items;
+} ir_functions;
+
+typedef struct ir_attrs {
+  union {
+    struct {
+      const void *data;  // row-major and aligned to the element; not copied by constructors
+      bool splat;        // `data` holds one element
+    } constant;
+    int64_t dimension;   // the iotas, concatenate, get_dimension_size, set_dimension_size
+    ir_ints dimensions;  // the broadcasts, map, reduce, reverse; transpose's permutation
+    ir_ints sizes;       // dynamic_slice
+    int64_t index;       // get_tuple_element
+    int64_t k;           // top_k: the largest by total order, ties by lower index; indices are i32
+    struct {
+      ir_direction direction;
+      bool total_order;  // signedness comes from the operands' type
+    } compare;
+    struct {
+      int64_t exponent_bits, mantissa_bits;
+    } precision;
+    struct {
+      ir_ints start, limit, strides;
+    } slice;
+    struct {
+      ir_ints low, high, interior;
+    } pad;
+    struct {
+      ir_ints lhs_batch, rhs_batch, lhs_contracting, rhs_contracting;
+      ir_ints lhs_ragged, rhs_group;  // ragged_dot only
+    } dot;
+    struct {
+      int64_t dimension;  // never negative in an op
+      bool is_stable;
+    } sort;
+    ir_window window;                   // reduce_window, select_and_scatter
+    ir_indexing indexing;               // the gathers, scatter
+    const ir_convolution *convolution;  // dynamic_conv too, whose padding is its third operand
+    struct {
+      const struct ir_function *callee;  // call; a composite's decomposition
+      const char *name;  // a composite's name; a custom call's target; an annotation's op
+      bool has_side_effect;
+      ir_functions computations;  // a custom call's called_computations
+    } call;
+    struct {
+      ir_opcode opcode;    // the elementwise op to apply
+      ir_ints dimensions;  // of the operand of lower rank; if empty, the last dimensions align
+      ir_direction direction;
+      bool total_order;
+    } implicit;
+    struct {
+      int64_t dimension, size;  // `size` is scan_dim_size, or 0
+      int64_t input_count;      // the operands after these are the initial carries
+      bool is_reverse;
+    } scan;
+    struct {
+      double epsilon;
+      int64_t feature_index;
+    } batch_norm;
+    struct {
+      bool lower;
+      bool left_side, unit_diagonal;
+      ir_solve_transpose transpose_a;
+    } triangle;  // triangular_solve; cholesky has only `lower`
+    struct {
+      ir_fft_type type;
+      ir_ints length;
+    } fft;
+    ir_rng_distribution distribution;  // rng
+    ir_rng_algorithm algorithm;        // rng_bit_generator
+    struct {
+      int64_t id, type;
+      bool is_host_transfer;
+    } channel;  // send, recv
+    struct {
+      int64_t dimension;  // all_gather_dim, scatter_dimension, split_dimension
+      int64_t concat_dimension, split_count;
+    } collective;
+  };
+  // A dictionary of the attributes that have no field above, under StableHLO's names; or NULL. A
+  // pass that copies an op's `attrs` thereby carries these. They include shardings, precisions,
+  // replica_groups, source_target_pairs, composite_attributes, and a custom call's backend_config,
+  // mhlo.backend_config, api_version, operand_layouts, result_layouts and output_operand_aliases.
+  const ir_attr *others;
 } ir_attrs;
 
 typedef enum ir_field_kind {
@@ -202,16 +307,23 @@ typedef enum ir_field_kind {
   IR_FIELD_BOOLS,         // ir_ints of 0 and 1
   IR_FIELD_LOW_PADDING,   // ir_ints: the first column of an N x 2 attribute
   IR_FIELD_HIGH_PADDING,  // ir_ints: its second column; always the next field
-  IR_FIELD_DIRECTION,     // ir_direction
+  IR_FIELD_FLOAT,         // double, written as an f32
+  IR_FIELD_ENUM,          // an enum, whose values index the field's `cases`
   IR_FIELD_TOTAL_ORDER,   // bool, written as a comparison type
   IR_FIELD_STRING,        // const char *
-  IR_FIELD_FUNCTION       // const ir_function *
+  IR_FIELD_FUNCTION,      // const ir_function *
+  IR_FIELD_FUNCTIONS      // ir_functions
 } ir_field_kind;
 
 // An attribute made of several fields, as in `dot_dimension_numbers = #stablehlo.dot<...>`.
 typedef struct ir_field_group {
   const char *attribute, *mnemonic;
 } ir_field_group;
+
+typedef struct ir_enumeration {
+  const char *mnemonic;
+  const char *names[7];  // NULL ends them
+} ir_enumeration;
 
 // One attribute of an op. Copying, comparing, printing and reading all go by this description.
 typedef struct ir_field {
@@ -220,6 +332,7 @@ typedef struct ir_field {
   bool required;                // otherwise zero or empty stands for its default
   size_t offset;                // see ir_field_in
   const ir_field_group *group;  // or NULL; the fields of a group are adjacent
+  const ir_enumeration *cases;
 } ir_field;
 
 enum { IR_VARIADIC = -1 };
@@ -246,6 +359,10 @@ const ir_op_info *ir_opcode_info(ir_opcode opcode);
 ir_opcode ir_opcode_lookup(const char *name, size_t length);  // IR_OPCODE_COUNT if there is none
 const char *ir_direction_name(ir_direction direction);        // "EQ", "LT"
 
+static inline bool ir_convolves(ir_opcode opcode) {
+  return opcode == IR_CONVOLUTION || opcode == IR_DYNAMIC_CONV;
+}
+
 // Where a field lies: in `attrs`, or in the ir_convolution that it points to.
 const void *ir_field_in(ir_opcode opcode, const ir_attrs *attrs, const ir_field *field);
 // Makes `attrs` own its lists, by copying them to `memory`. False when memory runs out.
@@ -257,7 +374,8 @@ bool ir_is_elementwise(ir_opcode opcode);
 bool ir_is_commutative(ir_opcode opcode);
 static inline bool ir_is_core(ir_opcode opcode) { return opcode <= IR_TUPLE; }  // not decomposed
 
-// Over all attributes of the op, but for a constant, whose size lies in its type.
+// Over all fields of the op, and a custom call's other attributes too, but for a constant, whose
+// size lies in its type.
 bool ir_attrs_equal(ir_opcode opcode, const ir_attrs *a, const ir_attrs *b);
 uint64_t ir_attrs_hash(ir_opcode opcode, const ir_attrs *attrs);
 

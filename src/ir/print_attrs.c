@@ -159,10 +159,15 @@ static void print_field(text_buffer *out, const ir_op *op, const ir_field *field
       print_padding(out, value, ir_field_in(op->opcode, &op->attrs, field + 1));
       break;
     case IR_FIELD_HIGH_PADDING: break;
-    case IR_FIELD_DIRECTION:
-      text_printf(out, "#stablehlo<comparison_direction %s>",
-                  ir_direction_name(*(const ir_direction *)value));
+    case IR_FIELD_FLOAT:
+      print_float(out, HLORUN_F32, &(float){(float)*(const double *)value});
+      text_append(out, " : f32");
       break;
+    case IR_FIELD_ENUM:
+      text_printf(out, "#stablehlo<%s %s>", field->cases->mnemonic,
+                  field->cases->names[*(const unsigned *)value]);
+      break;
+    case IR_FIELD_FUNCTIONS: break;
     case IR_FIELD_TOTAL_ORDER: text_append(out, "#stablehlo<comparison_type TOTALORDER>"); break;
     case IR_FIELD_STRING: print_quoted(out, *(const char *const *)value); break;
     case IR_FIELD_FUNCTION: print_symbol(out, (*(const ir_function *const *)value)->name); break;
@@ -175,6 +180,7 @@ static bool is_written(const ir_op *op, const ir_field *field) {
   switch (field->kind) {
     case IR_FIELD_BOOL:
     case IR_FIELD_TOTAL_ORDER: return *(const bool *)value;
+    case IR_FIELD_FUNCTIONS: return false;
     case IR_FIELD_INTS:
     case IR_FIELD_BOOLS:
     case IR_FIELD_LOW_PADDING: return ((const ir_ints *)value)->count > 0;

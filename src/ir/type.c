@@ -5,20 +5,41 @@
 #include <string.h>
 
 bool ir_type_same_shape(const ir_type *a, const ir_type *b) {
+  if (a->rank != b->rank || a->unranked != b->unranked) return false;
+  for (int d = 0; d < a->rank; d++)
+    if (a->dims[d] != b->dims[d] || ir_type_limit(a, d) != ir_type_limit(b, d)) return false;
+  return true;
+}
+
+static bool may_be(const ir_type *type, int d, int64_t size) {
+  if (type->dims[d] != IR_DYNAMIC) return ir_dims_compatible(type->dims[d], size);
+  return ir_type_limit(type, d) == IR_DYNAMIC || size <= ir_type_limit(type, d);
+}
+
+bool ir_type_shapes_compatible(const ir_type *a, const ir_type *b) {
+  if (a->unranked || b->unranked) return true;
   if (a->rank != b->rank) return false;
   for (int d = 0; d < a->rank; d++)
-    if (a->dims[d] != b->dims[d]) return false;
+    if (!may_be(a, d, b->dims[d]) || !may_be(b, d, a->dims[d])) return false;
+  return true;
+}
+
+bool ir_quantization_equal(const ir_quantization *a, const ir_quantization *b) {
+  if (a == b || !a || !b) return a == b;
+  if (a->expressed != b->expressed || a->axis != b->axis || a->count != b->count ||
+      a->min != b->min || a->max != b->max)
+    return false;
+  for (int i = 0; i < a->count; i++)
+    if (a->scales[i] != b->scales[i] || a->zero_points[i] != b->zero_points[i]) return false;
   return true;
 }
 
 static bool types_match(const ir_type *a, const ir_type *b, bool exactly) {
   if (a == b) return true;
-  if (a->kind != b->kind || a->dtype != b->dtype || a->rank != b->rank ||
-      a->member_count != b->member_count)
+  if (a->kind != b->kind || a->dtype != b->dtype || a->member_count != b->member_count ||
+      !ir_quantization_equal(a->quantization, b->quantization) ||
+      !(exactly ? ir_type_same_shape(a, b) : ir_type_shapes_compatible(a, b)))
     return false;
-  for (int d = 0; d < a->rank; d++)
-    if (exactly ? a->dims[d] != b->dims[d] : !ir_dims_compatible(a->dims[d], b->dims[d]))
-      return false;
   for (int i = 0; i < a->member_count; i++)
     if (!types_match(a->members[i], b->members[i], exactly)) return false;
   return true;

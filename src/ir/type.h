@@ -11,6 +11,23 @@ enum { IR_MAX_RANK = 64, IR_DYNAMIC = -1 };
 
 typedef enum { DTYPE_BOOL, DTYPE_SIGNED, DTYPE_UNSIGNED, DTYPE_FLOAT, DTYPE_COMPLEX } dtype_kind;
 
+enum { DTYPE_COUNT = HLORUN_TF32 + 1 };
+
+// Which bit patterns of a floating type are not numbers, and so what overflow gives.
+typedef enum {
+  FLOAT_IEEE,         // the top exponent holds the infinities and NaNs
+  FLOAT_NAN_AT_TOP,   // no infinity; all ones is NaN, of either sign; overflow gives NaN
+  FLOAT_NAN_AT_ZERO,  // no infinity and no -0, whose bits are NaN; overflow gives NaN
+  FLOAT_FINITE,       // overflow saturates, and NaN is stored as -0
+  FLOAT_POWER_OF_TWO  // no sign, zero or mantissa; all ones is NaN, as is all that is out of range
+} float_specials;
+
+typedef struct float_format {
+  int exponent_bits, mantissa_bits, bias;
+  float_specials specials;
+} float_format;
+
+float_format dtype_float_format(hlorun_dtype dtype);  // of a floating type
 dtype_kind dtype_kind_of(hlorun_dtype dtype);
 int dtype_size(hlorun_dtype dtype);          // bytes in memory
 int dtype_bits(hlorun_dtype dtype);          // 1 for a boolean
@@ -32,6 +49,18 @@ int64_t dtype_load_integer(hlorun_dtype dtype, const void *element);  // boolean
 void dtype_store_float(hlorun_dtype dtype, void *element, double value);
 void dtype_store_integer(hlorun_dtype dtype, void *element, int64_t value);
 
+// An element stands for (stored - zero_point) * scale.
+typedef struct ir_quantization {
+  hlorun_dtype expressed;
+  int axis;   // along which the parameters vary; -1 if there is one pair for the whole tensor
+  int count;  // of pairs
+  const double *scales;
+  const int64_t *zero_points;
+  int64_t min, max;  // of what is stored
+} ir_quantization;
+
+bool ir_quantization_equal(const ir_quantization *a, const ir_quantization *b);  // each may be NULL
+
 typedef enum { IR_TENSOR, IR_TOKEN, IR_TUPLE_TYPE } ir_type_kind;
 
 typedef struct ir_type {
@@ -44,15 +73,27 @@ typedef struct ir_type {
   bool unranked;          // then `rank` is 0 and `count` is IR_DYNAMIC
   int member_count;       // of a tuple
   const struct ir_type *const *members;
+  const ir_quantization *quantization;  // or NULL; with it, `dtype` is the storage type
 } ir_type;
 
 static inline bool ir_dims_compatible(int64_t a, int64_t b) {
   return a == b || a == IR_DYNAMIC || b == IR_DYNAMIC;
 }
 
+// The most that a dimension can be: its size, its bound, or else IR_DYNAMIC.
+static inline int64_t ir_type_limit(const ir_type *type, int64_t d) {
+  return type->dims[d] == IR_DYNAMIC && type->bounds ? type->bounds[d] : type->dims[d];
+}
+
+// What the elements stand for: a quantized type's expressed type, else `dtype`.
+static inline hlorun_dtype ir_type_expressed(const ir_type *type) {
+  return type->quantization ? type->quantization->expressed : type->dtype;
+}
+
 bool ir_type_equal(const ir_type *a, const ir_type *b);
-// Equal, but for dimensions that are dynamic in either.
+// Equal, but for ranks and dimensions that either leaves open, within its bounds.
 bool ir_type_compatible(const ir_type *a, const ir_type *b);
+bool ir_type_shapes_compatible(const ir_type *a, const ir_type *b);
 bool ir_type_same_shape(const ir_type *a, const ir_type *b);
 bool ir_type_is_static(const ir_type *type);
 int64_t ir_type_bytes(const ir_type *type);  // of a static tensor or a token

@@ -112,10 +112,10 @@ static bool parse_field(parser *p, ir_field_kind kind, void *place, span *callee
     case IR_FIELD_BOOLS: return parse_integers(p, place);
     case IR_FIELD_LOW_PADDING: return parse_padding_column(p, 0, place);
     case IR_FIELD_HIGH_PADDING: return parse_padding_column(p, 1, place);
-    case IR_FIELD_DIRECTION: return parse_direction(p, place);
+    case IR_FIELD_ENUM: return parse_direction(p, place);
     case IR_FIELD_TOTAL_ORDER: return parse_total_order(p, place);
     case IR_FIELD_STRING: return parse_name(p, (const char **)place);
-    case IR_FIELD_FUNCTION: break;
+    default: break;
   }
   return parse_symbol(p, callee);
 }

@@ -103,7 +103,7 @@ bool look_up_op(parser *p, span name, op_kind *out) {
   span dialect = {name.start, dot ? (size_t)(dot - name.start) : 0};
   span rest = dot ? (span){dot + 1, name.length - dialect.length - 1} : name;
   *out = (op_kind){ir_opcode_lookup(rest.start, rest.length), FORM_PLAIN};
-  if (out->opcode != IR_OPCODE_COUNT &&
+  if (out->opcode <= IR_ZETA &&
       (span_is(dialect, ir_opcode_dialect(out->opcode)) || span_is(dialect, "mhlo")))
     return true;
   for (size_t i = 0; i < COUNT_OF(other_spellings); i++) {

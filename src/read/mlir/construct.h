@@ -1,0 +1,62 @@
+// From MLIR's view of a program (names, attributes, operands, regions and types) to the graph. The
+// readers of text and of bytecode both build through this, so neither knows any op.
+//
+// Names are those of StableHLO, MHLO, CHLO, sdy, check, func, shape, tensor and arith. `index` is
+// i64, a scalar is a tensor of rank 0, !shape.shape is tensor<?xi64>, and a future is its content.
+//
+// Attributes are dictionaries, or NULL. They may be temporary, except for the types and the tensor
+// contents in them, which live in the module. Those that the graph has no field for are kept for
+// the printer, so they should be as StableHLO spells them. For those that it has, any spelling will
+// do: a list as an array, a dense array or a tensor; an enum as a string; a symbol as a string; the
+// members of dimension numbers in their struct or directly in the dictionary.
+//
+// Everything gives false after recording a failure in `b`, at `b.loc`, which the reader sets.
+#ifndef HLORUN_READ_MLIR_CONSTRUCT_H
+#define HLORUN_READ_MLIR_CONSTRUCT_H
+
+#include "ir/check.h"
+#include "read/name_table.h"
+
+// Start with `{.b = {.module = module, .err = err}, .scratch = {.memory = {.allocator = hooks}}}`,
+// and end with arena_free(&m.scratch.memory).
+typedef struct mlir_builder {
+  ir_builder b;       // the reader moves `region` and `loc`
+  ir_module scratch;  // holds all that the module does not keep; the reader may use it too
+  // Optional: the place of an attribute's `position`.
+  source_loc (*locate)(struct mlir_builder *m, const char *position);
+  name_table functions;
+  LIST(struct mlir_reference *) references;
+} mlir_builder;
+
+typedef struct mlir_op {
+  span name;  // with its dialect: "stablehlo.add"
+  int operand_count, region_count, result_count;
+  ir_value *const *operands;
+  ir_region *const *regions;  // finished, from ir_new_region and ir_set_results
+  const ir_type *const *result_types;
+  const ir_attr *attributes;
+} mlir_op;
+
+// Whether the op ends a region. The reader hands its operands to ir_set_results.
+bool mlir_is_terminator(span name);
+
+// Appends to `b.region` what the op stands for, and gives the `result_count` values that stand for
+// its results. Those may be older values, and may have more static types than were asked for.
+bool mlir_build_op(mlir_builder *m, const mlir_op *op, ir_value *const **results);
+
+// Adds a function around a finished body. `attributes` are those of a generic `func.func`:
+// sym_name, sym_visibility, arg_attrs, res_attrs. The reader may then name the arguments in
+// `arg_info`, from their locations. NULL after a failure.
+ir_function *mlir_add_function(mlir_builder *m, const ir_attr *attributes, ir_region *body);
+
+// Keeps an op that stands beside the functions, such as `sdy.mesh` with `sym_name` and `mesh`.
+bool mlir_add_declaration(mlir_builder *m, span name, const ir_attr *attributes);
+
+// Takes the attributes of `builtin.module`, with its `sym_name`.
+bool mlir_set_module_attributes(mlir_builder *m, const ir_attr *attributes);
+
+// Resolves and checks calls, which may come before their functions, and gives unnamed arguments
+// the names that they have in the function that the entry wraps.
+bool mlir_finish(mlir_builder *m);
+
+#endif
