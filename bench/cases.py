@@ -5,12 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 
 def numbered(folder: Path, prefix: str) -> list[Path]:
     return sorted(folder.glob(f"{prefix}_*.npy"), key=lambda path: int(path.stem.split("_")[1]))
+
+
+def load(path: Path) -> NDArray[Any]:
+    """NumPy saves bf16 as raw bytes."""
+    array: NDArray[Any] = np.load(path)
+    return array.view(ml_dtypes.bfloat16).astype(np.float32) if array.dtype.kind == "V" else array
 
 
 def difference(got: NDArray[Any], want: NDArray[Any], rtol: float, atol: float) -> str | None:
@@ -56,6 +63,6 @@ class Case:
         if len(got) != len(want):
             return f"{len(got)} results, want {len(want)}"
         for ours, theirs in zip(got, want, strict=True):
-            if why := difference(np.load(ours), np.load(theirs), self.rtol, self.atol):
+            if why := difference(load(ours), load(theirs), self.rtol, self.atol):
                 return f"{theirs.name}: {why}"
         return None

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/float_mode.h"
+#include "base/placement.h"
 
 enum {
   UNITS_PER_SHARE = 16,
@@ -53,6 +54,7 @@ struct thread_pool {
   pid_t process;                                // where the workers live
 
   _Alignas(MEMORY_ALIGNMENT) atomic_bool has_sleepers;
+  atomic_int callers_processor;
   pthread_mutex_t lock;
   pthread_cond_t wakeup;
   uint64_t wakeup_count;
@@ -129,10 +131,24 @@ static int64_t nanoseconds_now(void) {
 
 static bool is_needed(worker *w) { return has_work(&w->share) || atomic_load(&w->pool->stopping); }
 
+// The system often starts or wakes a worker on its caller's processor, above all in a virtual
+// machine, and may leave both there for many milliseconds while another is idle.
+static void keep_apart_from_caller(thread_pool *pool) {
+  leave_processor(atomic_load_explicit(&pool->callers_processor, memory_order_relaxed));
+}
+
+static void note_callers_processor(thread_pool *pool) {
+  int processor = current_processor();
+  if (processor != atomic_load_explicit(&pool->callers_processor, memory_order_relaxed))
+    atomic_store_explicit(&pool->callers_processor, processor, memory_order_relaxed);
+}
+
 static bool spin_until_needed(worker *w) {
   int64_t deadline = 0;
+  keep_apart_from_caller(w->pool);
   for (unsigned spins = 0; !is_needed(w);) {
     if (!spin(&spins)) continue;
+    keep_apart_from_caller(w->pool);
     int64_t now = nanoseconds_now();
     if (deadline == 0) deadline = now + SPIN_NANOSECONDS;
     if (now > deadline) return false;
@@ -162,6 +178,7 @@ static void wake_workers(thread_pool *pool) {
   pool->wakeup_count++;
   pthread_mutex_unlock(&pool->lock);
   pthread_cond_broadcast(&pool->wakeup);
+  sched_yield();  // lets a worker that was put on this processor move off it
 }
 
 static void *worker_main(void *argument) {
@@ -193,6 +210,7 @@ static void start_workers(thread_pool *pool) {
     if (pthread_create(&w->thread, NULL, worker_main, w) != 0) break;
   }
   pthread_sigmask(SIG_SETMASK, &found, NULL);
+  sched_yield();
 }
 
 hlorun_status pool_create(const hlorun_allocator *allocator, int thread_count, thread_pool **out,
@@ -254,6 +272,7 @@ void pool_run(thread_pool *pool, pool_task *task, void *context, int64_t count) 
     task(context, 0, count, 0);
     return;
   }
+  note_callers_processor(pool);
   if (pool->running_count == 0) start_workers(pool);
   int share_count = (int)min_i64(count, pool->running_count);
   publish(pool, task, context, count, share_count);
