@@ -216,6 +216,13 @@ static kir_value arithmetic(generator *g, kir_type type) {
   return add(g, insn);
 }
 
+// `v` where it compares so with the limit, and else the limit.
+static kir_value kept_if(generator *g, kir_value v, kir_condition how, double limit) {
+  kir_type type = type_of(g, v);
+  kir_value other = float_constant(g, type, limit);
+  return choice(g, KIR_SELECT, op(g, KIR_COMPARE, mask_for(type), v, other, how), v, other);
+}
+
 static kir_value convertible(generator *g, kir_op code, kir_type type) {
   if (code == KIR_HALF_TO_FLOAT && one_in(g, 2))
     return add(g, (kir_insn){.op = KIR_LOAD,
@@ -228,8 +235,7 @@ static kir_value convertible(generator *g, kir_op code, kir_type type) {
   if (code == KIR_HALF_TO_FLOAT) return with_constant(g, KIR_AND, v, 0xFFFF);
   if (code == KIR_BITCAST || code == KIR_FLOAT_TO_HALF) return without_nan(g, v);
   if (code != KIR_FLOAT_TO_INT) return v;
-  v = op(g, KIR_PICK_LESS, type, v, float_constant(g, type, 2e9), 0);
-  return op(g, KIR_PICK_GREATER, type, v, float_constant(g, type, -2e9), 0);
+  return kept_if(g, kept_if(g, v, KIR_LT, 2e9), KIR_GT, -2e9);
 }
 
 static kir_value conversion(generator *g, kir_type type) {

@@ -1,16 +1,14 @@
 // The encoder against the GNU assembler, on every row of the op table.
 #include <ctype.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "cpu/x86/encode.h"
 #include "support/draw.h"
 #include "support/test.h"
+#include "support/tools.h"
 
 enum { CASES_PER_OP = 240, SLOT = 16 };  // each instruction is padded to a slot
 
@@ -173,31 +171,6 @@ static void print_insn(text_buffer *out, const x86_insn *insn) {
     text_printf(out, ", %lld", (long long)insn->imm);
 }
 
-static void run(char *const arguments[]) {
-  pid_t child = 0;
-  int status = 0;
-  assert_int_equal(posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ), 0);
-  assert_int_equal(waitpid(child, &status, 0), child);
-  assert_int_equal(status, 0);
-}
-
-static void assemble(const text_buffer *source, uint8_t *out, size_t size) {
-  char text[] = "/tmp/hlorun-source-XXXXXX";
-  char object[] = "/tmp/hlorun-object-XXXXXX";
-  int text_file = mkstemp(text);
-  assert_int_equal(write(text_file, source->data, source->size), source->size);
-  close(text_file);
-  close(mkstemp(object));
-  run((char *[]){"as", "--64", "-o", object, text, NULL});
-  run((char *[]){"objcopy", "-O", "binary", "-j", ".text", object, NULL});
-  FILE *file = fopen(object, "rb");
-  assert_non_null(file);
-  assert_int_equal(fread(out, 1, size, file), size);
-  fclose(file);
-  unlink(text);
-  unlink(object);
-}
-
 static bool agrees(const x86_insn *insn, const uint8_t *expected) {
   uint8_t bytes[X86_ENCODE_ROOM];
   uint8_t *end = x86_encode(bytes, insn);
@@ -228,7 +201,7 @@ static void test_every_op(void **state) {
     print_insn(&source, &insns[i]);
     text_printf(&source, "\n.balign %d, 0xCC\n", SLOT);
   }
-  assemble(&source, expected[0], sizeof expected);
+  assemble("", &source, expected[0], sizeof expected);
   text_free(&source);
   int wrong_ops = 0;
   for (int first = 0; first < COUNT; first += CASES_PER_OP) {

@@ -99,9 +99,7 @@ static kir_node access_node(kir_builder *k, kir_op op, kir_storage storage, kir_
 }
 
 static int64_t bytes_in_memory(kir_type type, kir_storage storage) {
-  int64_t lanes = type.lanes;
-  if (storage == KIR_MEM_NATURAL) return lanes * kir_element_size(type.element);
-  return storage == KIR_MEM_I8 || storage == KIR_MEM_U8 ? lanes : 2 * lanes;
+  return (int64_t)type.lanes * kir_stored_size(storage, type.element);
 }
 
 static kir_value load_parts(kir_builder *k, kir_node load, int count) {

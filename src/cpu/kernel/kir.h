@@ -165,6 +165,10 @@ static inline bool kir_is_float(kir_element e) { return e == KIR_F32 || e == KIR
 static inline int kir_element_size(kir_element e) { return e == KIR_I64 || e == KIR_F64 ? 8 : 4; }
 
 static inline int kir_element_bits(kir_element e) { return 8 * kir_element_size(e); }
+// The bytes of one lane in memory.
+static inline int kir_stored_size(kir_storage storage, kir_element e) {
+  return storage == KIR_MEM_NATURAL ? kir_element_size(e) : storage <= KIR_MEM_U8 ? 1 : 2;
+}
 static inline bool kir_same_type(kir_type a, kir_type b) {
   return a.element == b.element && a.lanes == b.lanes;
 }
