@@ -43,6 +43,10 @@ static const char *compare_to_bits(const c_writer *w, const kir_insn *insn) {
 }
 
 // The bits past the lanes may be anything.
+static const char *as_integer(const c_writer *w, kir_value mask) {
+  return TEXT(w, "HL_BITS(%d, v%u)", bit_count(c_type_of(w, mask)), mask);
+}
+
 static const char *bit_mask_expression(const c_writer *w, const kir_insn *insn) {
   int bits = bit_count(insn->type), half = insn->type.lanes / 2;
   kir_value a = insn->a, b = insn->b;
@@ -53,10 +57,11 @@ static const char *bit_mask_expression(const c_writer *w, const kir_insn *insn) 
     case KIR_OR: return TEXT(w, "_kor_mask%d(v%u, v%u)", bits, a, b);
     case KIR_XOR: return TEXT(w, "_kxor_mask%d(v%u, v%u)", bits, a, b);
     case KIR_AND_NOT: return TEXT(w, "_kandn_mask%d(v%u, v%u)", bits, b, a);
-    case KIR_EXTRACT: return TEXT(w, "(__mmask%d)(HL_BITS(v%u) >> %d)", bits, a, (int)insn->imm);
+    case KIR_EXTRACT:
+      return TEXT(w, "(__mmask%d)(%s >> %d)", bits, as_integer(w, a), (int)insn->imm);
     default:
-      return TEXT(w, "(__mmask%d)((HL_BITS(v%u) & %d) | HL_BITS(v%u) << %d)", bits, a,
-                  (1 << half) - 1, b, half);
+      return TEXT(w, "(__mmask%d)((%s & %d) | %s << %d)", bits, as_integer(w, a), (1 << half) - 1,
+                  as_integer(w, b), half);
   }
 }
 
@@ -102,7 +107,7 @@ const char *c_mask_bits(const c_writer *w, kir_value mask) {
   int lanes = c_type_of(w, mask).lanes;
   const char *bits = c_name(w, mask);
   if (lanes == 1) return bits;
-  if (has_bit_masks(w)) bits = TEXT(w, "HL_BITS(%s)", bits);
+  if (has_bit_masks(w)) bits = as_integer(w, mask);
   if (w->target == C_AVX2) {
     kir_type floats = as_floats(held_as(w, mask));
     bits = TEXT(w, "%s(%s%s)", c_intrinsic(w, "movemask", floats, 'f'), c_intrinsic_cast(w, floats),

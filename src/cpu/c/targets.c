@@ -191,7 +191,7 @@ static const char x86_helpers[] =
     "#define HL_OPAQUE(type, place, x) \\\n"
     "  __extension__({ type opaque = x; __asm__(\"\" : place(opaque)); opaque; })\n"
     "#define HL_LOW(bits) HL_OPAQUE(__m128i, \"+x\", _mm_cvtsi64_si128(bits))\n"
-    "#define HL_BITS(mask) HL_OPAQUE(__typeof__(mask), \"+k\", mask)\n";
+    "#define HL_BITS(size, mask) HL_OPAQUE(__mmask##size, \"+k\", mask)\n";
 
 static const char simd128_helpers[] =
     "#if defined(__aarch64__)\n"
