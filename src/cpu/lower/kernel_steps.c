@@ -60,7 +60,7 @@ static kir_value operand_address(lowering *l, const plan_contraction *c, int sid
                                       (size_t)ir_type_bytes(view->base->type));
   contraction_emit_packing(&l->packing, &c->tiled, side, first_element(packer, source, view),
                            kir_data_address(packer, packed, size));
-  l->packs = true;
+  (void)LIST_PUSH(l->e.memory, &l->packed, (kir_data){packed, size});
   return kir_data_address(l->e.k, packed, size);
 }
 

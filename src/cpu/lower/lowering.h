@@ -31,12 +31,14 @@ typedef struct slot {
   struct element_memo *memo;
 } slot;
 
+typedef LIST(kir_data) packed_list;
+
 typedef struct lowering {
   const plan *plan;
   emitter e;
   emitter packing;  // builds the function that packs fixed operands, once
   arena *lasting;   // for what the generated code refers to
-  bool packs;
+  packed_list packed;
   slot *slots;  // by value id
   workspace_map workspace;
   int nest_serial;

@@ -127,6 +127,7 @@ typedef struct plan {
   int threads;
   const void *const *bound;  // as in cpu_options
   int small_limit;           // tensors of at most this many elements are kept in registers
+  bool packs_nothing;        // beforehand, as there is no way to run the packing
 
   const int *uses;
   plan_value *values;  // by id

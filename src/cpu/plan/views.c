@@ -57,7 +57,7 @@ static void find_view(const plan *p, const ir_value *value, int depth, plan_view
   *out = (plan_view){.base = planned(p, value)->value, .window = window};
   if (is_splat(out->base)) return;
   ir_type_strides(value->type, out->layout.strides);
-  out->layout.fixed = !window && fixed_contents(p, out->base);
+  out->layout.fixed = !window && !p->packs_nothing && fixed_contents(p, out->base);
 }
 
 plan_view view_of(const plan *p, const ir_value *value) {
