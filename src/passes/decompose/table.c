@@ -1,5 +1,6 @@
 // Which ops are decomposed, and by what.
 #include "passes/decompose/decompose.h"
+#include "passes/linalg/linalg.h"
 
 const ir_type *token_stand_in(void) {
   static const int64_t none = 0;
@@ -47,6 +48,10 @@ static void refuse_custom_call(const decomposing *d) {
 
 static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
     [IR_CUSTOM_CALL] = refuse_custom_call,
+    [IR_CHOLESKY] = decompose_cholesky,
+    [IR_FFT] = decompose_fft,
+    [IR_RNG_BIT_GENERATOR] = decompose_rng_bit_generator,
+    [IR_TRIANGULAR_SOLVE] = decompose_triangular_solve,
     [IR_IF] = decompose_if,
     [IR_OPTIMIZATION_BARRIER] = decompose_forward,
     [IR_TUPLE] = decompose_forward,
