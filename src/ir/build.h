@@ -24,6 +24,7 @@ typedef struct ir_op_spec {
   ir_region *const *regions;
   // Checked against inference. May be NULL where the operands and attributes decide them.
   const ir_type *const *result_types;
+  bool narrow;  // inference fills in the ranks and sizes that `result_types` leave open
   ir_attrs attrs;
 } ir_op_spec;
 

@@ -66,13 +66,22 @@ bool begin_results(ir_inference *c, int count) {
   return c->op->results != NULL;
 }
 
+static const ir_type *narrowed(ir_builder *b, const ir_type *declared, const ir_type *inferred) {
+  if (declared->count != IR_DYNAMIC || inferred->unranked || inferred->rank > IR_MAX_RANK)
+    return declared;
+  int64_t dims[IR_MAX_RANK];
+  for (int d = 0; d < inferred->rank; d++)
+    dims[d] = max_i64(inferred->dims[d], declared->unranked ? IR_DYNAMIC : declared->dims[d]);
+  return ir_with_shape(b, declared, inferred->rank, dims);
+}
+
 bool yield_type_at(ir_inference *c, int index, const ir_type *type) {
   CHECK(type);
   const ir_type *declared = c->spec->result_types ? c->spec->result_types[index] : type;
   REQUIRE(c, ir_type_compatible(declared, type), "expected result type %s, got %s", TYPE_NAME(type),
           TYPE_NAME(declared));
-  c->op->results[index]->type = declared;
-  return true;
+  c->op->results[index]->type = c->spec->narrow ? narrowed(c->b, declared, type) : declared;
+  return c->op->results[index]->type != NULL;
 }
 
 bool yield_tensor_at(ir_inference *c, int index, hlorun_dtype dtype, int rank,

@@ -38,7 +38,8 @@ typedef struct refine_needs {
   const char *const *constant_names;  // those that refine_apply_constants takes
 } refine_needs;
 
-// Takes time linear in the module's size. What `out` points to lives in `memory` or in `source`.
+// Takes linear time: in the module's size if it is static, else in the entry's with calls inlined.
+// What `out` points to lives in `memory` or in `source`.
 hlorun_status refine_find_needs(const ir_module *source, const ir_function *entry, arena *memory,
                                 refine_needs *out, hlorun_error *err);
 
@@ -63,9 +64,10 @@ typedef struct refine_request {
   int constant_count;
 } refine_request;
 
-// Writes a module with one function, which has the entry's name and marks, flattened arguments and
-// results of static types, and no calls. CHLO ops and foreign custom calls are kept. It refers to
-// the source, which must outlive it. The caller frees `out`, also after a failure.
+// Writes a module whose first function has the entry's name and marks, flattened arguments and
+// results of static types, and no calls. CHLO ops and foreign custom calls are kept; any further
+// functions are the computations of those. It refers to the source, which must outlive it. The
+// caller frees `out`, also after a failure.
 //
 // Arguments that do not fit the entry's types or bounds, or that fail a shape assertion, are
 // HLORUN_INVALID_ARGUMENT.
