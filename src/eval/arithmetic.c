@@ -81,18 +81,9 @@ static bool works_on_bits(arithmetic_op op) {
          (op.opcode == IR_COMPARE && op.attrs->compare.total_order);
 }
 
-static int mantissa_bits(hlorun_dtype dtype) {
-  switch (dtype) {
-    case HLORUN_BF16: return 7;
-    case HLORUN_F16: return 10;
-    case HLORUN_F32: return 23;
-    default: return 52;
-  }
-}
-
 // The narrower format has no subnormals: what would be one becomes zero.
 static uint64_t reduce_precision(arithmetic_op op, uint64_t magnitude) {
-  int mantissa = mantissa_bits(op.operand);
+  int mantissa = dtype_mantissa_bits(op.operand);
   int exponent = dtype_bits(op.operand) - 1 - mantissa;
   uint64_t infinity = ((UINT64_C(1) << exponent) - 1) << mantissa;
   if (magnitude > infinity) return magnitude;
@@ -182,37 +173,57 @@ static bool complex_less(double complex x, double complex y) {
   return creal(x) < creal(y) || (creal(x) == creal(y) && cimag(x) < cimag(y));
 }
 
-static bool is_small(double complex z) { return fabs(creal(z)) < 0.5 && fabs(cimag(z)) < 0.5; }
-
-static double complex complex_expm1(double complex z) {
-  if (!is_small(z)) return cexp(z) - 1;
-  double half_sine = sin(cimag(z) / 2);
-  return make_complex(expm1(creal(z)) * cos(cimag(z)) - 2 * half_sine * half_sine,
-                      exp(creal(z)) * sin(cimag(z)));
+// With no attempt to recover infinities, as in XLA.
+static double complex complex_product(double complex x, double complex y) {
+  return make_complex(creal(x) * creal(y) - cimag(x) * cimag(y),
+                      creal(x) * cimag(y) + cimag(x) * creal(y));
 }
 
+// An infinite angle has no direction, whatever the modulus.
+static double complex complex_exp(double complex z) {
+  return isfinite(cimag(z)) ? cexp(z) : make_complex(NAN, NAN);
+}
+
+static double complex complex_expm1(double complex z) {
+  double complex power = complex_exp(z);
+  double half_sine = sin(cimag(z) / 2);
+  double near = expm1(creal(z)) * cos(cimag(z)) - 2 * half_sine * half_sine;
+  return make_complex(fabs(creal(z)) < 1 ? near : creal(power) - 1, cimag(power));
+}
+
+// Near the unit circle about -1, the terms of |1 + z|^2 - 1 cancel, so their roundings are kept.
 static double complex complex_log1p(double complex z) {
-  if (!is_small(z)) return clog(1 + z);
-  double re = creal(z);
-  double im = cimag(z);
-  return make_complex(log1p(re * (2 + re) + im * im) / 2, atan2(im, 1 + re));
+  double re = creal(z), im = cimag(z);
+  double complex plain = clog(make_complex(1 + re, im));
+  if (!(fabs(creal(plain)) < 0.5)) return plain;
+  double square = re * re, other = im * im;
+  double sum = 2 * re + square;
+  double lost = (square - (sum - 2 * re)) + fma(re, re, -square) + fma(im, im, -other);
+  return make_complex(log1p(sum + other + lost) / 2, cimag(plain));
 }
 
 static double complex complex_power(double complex x, double complex y) {
-  return y == 0 ? 1 : cpow(x, y);
+  double complex exponent = complex_product(y, clog(x));
+  if (y == 0 || creal(exponent) == -INFINITY) return y == 0;
+  return complex_exp(exponent);
+}
+
+static double complex complex_cbrt(double complex z) {
+  double modulus = cbrt(cabs(z)), angle = carg(z) / 3;
+  return make_complex(modulus * cos(angle), angle == 0 ? angle : modulus * sin(angle));
 }
 
 static double complex complex_function(ir_opcode opcode, double complex x, double complex y) {
   switch (opcode) {
     case IR_ABS: return cabs(x);
-    case IR_CBRT: return cpow(x, 1.0 / 3);
+    case IR_CBRT: return complex_cbrt(x);
     case IR_COSINE: return ccos(x);
-    case IR_EXPONENTIAL: return cexp(x);
+    case IR_EXPONENTIAL: return complex_exp(x);
     case IR_EXPONENTIAL_MINUS_ONE: return complex_expm1(x);
     case IR_IMAG: return cimag(x);
     case IR_LOG: return clog(x);
     case IR_LOG_PLUS_ONE: return complex_log1p(x);
-    case IR_LOGISTIC: return 1 / (1 + cexp(-x));
+    case IR_LOGISTIC: return 1 / (1 + complex_exp(-x));
     case IR_NEGATE: return -x;
     case IR_REAL: return creal(x);
     case IR_RSQRT: return 1 / csqrt(x);
@@ -226,7 +237,7 @@ static double complex complex_function(ir_opcode opcode, double complex x, doubl
     case IR_DIVIDE: return x / y;
     case IR_MAXIMUM: return complex_less(x, y) ? y : x;
     case IR_MINIMUM: return complex_less(y, x) ? y : x;
-    case IR_MULTIPLY: return x * y;
+    case IR_MULTIPLY: return complex_product(x, y);
     case IR_POWER: return complex_power(x, y);
     case IR_SUBTRACT: return x - y;
     default: return make_complex(NAN, NAN);  // the specification defines no remainder
@@ -261,12 +272,32 @@ static void compute(arithmetic_op op, bool on_bits, number *x, const number *y, 
   }
 }
 
+// Not all narrow formats lay out their bits as IEEE 754 does.
+static void apply_through_f32(arithmetic_op op, const char *x, const char *y, char *result,
+                              int64_t count) {
+  arithmetic_op wide = op;
+  wide.operand = HLORUN_F32;
+  if (op.result == op.operand) wide.result = HLORUN_F32;
+  for (int64_t i = 0; i < count; i++) {
+    float operands[2], made = 0;
+    int64_t at = i * dtype_size(op.operand);
+    elements_convert(op.operand, x + at, HLORUN_F32, &operands[0], 1);
+    elements_convert(op.operand, (y ? y : x) + at, HLORUN_F32, &operands[1], 1);
+    arithmetic_apply(wide, &operands[0], &operands[1], &made, 1);
+    elements_convert(wide.result, &made, op.result, result + i * dtype_size(op.result), 1);
+  }
+}
+
 void arithmetic_apply(arithmetic_op op, const void *x, const void *y, void *result, int64_t count) {
   if (op.opcode == IR_CONVERT) {
     elements_convert(op.operand, x, op.result, result, count);
     return;
   }
   bool on_bits = dtype_is_float(op.operand) && works_on_bits(op);
+  if (on_bits && dtype_is_narrow(op.operand)) {
+    apply_through_f32(op, x, y, result, count);
+    return;
+  }
   hlorun_dtype loaded = on_bits ? dtype_of_bits(op.operand) : op.operand;
   hlorun_dtype stored = on_bits && op.result == op.operand ? loaded : op.result;
   int64_t operand_size = dtype_size(loaded);

@@ -44,19 +44,27 @@ hlorun_status eval_select(const eval_task *task) {
   return HLORUN_OK;
 }
 
-// Memory is little-endian, so only booleans, which take a byte for a bit, need more than a copy.
+// Where bit `i` of a tensor lies in memory, in which each element starts a byte.
+static int64_t bit_position(hlorun_dtype dtype, int64_t i) {
+  int bits = dtype_bits(dtype);
+  return bits < 8 ? i / bits * 8 + i % bits : i;
+}
+
+// Memory is little-endian, so only types narrower than a byte need more than a copy.
 hlorun_status eval_bitcast_convert(const eval_task *task) {
   const ir_type *from = task_operand(task, 0).type;
   const ir_type *to = task_result_type(task, 0);
   const uint8_t *source = task->operands[0];
   uint8_t *target = task->results[0];
-  if ((from->dtype == HLORUN_BOOL) == (to->dtype == HLORUN_BOOL)) {
+  if (ir_type_bytes(from) == ir_type_bytes(to)) {
     memcpy(target, source, (size_t)ir_type_bytes(to));
-  } else if (to->dtype == HLORUN_BOOL) {
-    for (int64_t i = 0; i < to->count; i++) target[i] = source[i / 8] >> i % 8 & 1;
-  } else {
-    memset(target, 0, (size_t)ir_type_bytes(to));
-    for (int64_t i = 0; i < from->count; i++) target[i / 8] |= (uint8_t)((source[i] != 0) << i % 8);
+    return HLORUN_OK;
+  }
+  memset(target, 0, (size_t)ir_type_bytes(to));
+  for (int64_t i = 0; i < to->count * dtype_bits(to->dtype); i++) {
+    int64_t read = bit_position(from->dtype, i), written = bit_position(to->dtype, i);
+    int byte = from->dtype == HLORUN_BOOL ? source[i] != 0 : source[read / 8];
+    target[written / 8] |= (uint8_t)((byte >> read % 8 & 1) << written % 8);
   }
   return HLORUN_OK;
 }

@@ -24,8 +24,11 @@ void numbers_load(hlorun_dtype dtype, const void *elements, int count, number *o
     case HLORUN_C64: LOAD(both, double complex, float complex); break;
     case HLORUN_C128: LOAD(both, double complex, double complex); break;
     default:
-      for (int64_t i = 0; i < count; i++)
-        out[i].real = dtype_load_float(dtype, (const char *)elements + i * dtype_size(dtype));
+      for (int64_t i = 0; i < count; i++) {
+        const char *element = (const char *)elements + i * dtype_size(dtype);
+        out[i] = dtype_is_float(dtype) ? (number){.real = dtype_load_float(dtype, element)}
+                                       : (number){.integer = dtype_load_integer(dtype, element)};
+      }
   }
 }
 
@@ -45,8 +48,14 @@ void numbers_store(hlorun_dtype dtype, const number *numbers, int count, void *e
     case HLORUN_C64: STORE(both, float complex); break;
     case HLORUN_C128: STORE(both, double complex); break;
     default:
-      for (int64_t i = 0; i < count; i++)
-        dtype_store_float(dtype, (char *)elements + i * dtype_size(dtype), numbers[i].real);
+      for (int64_t i = 0; i < count; i++) {
+        char *element = (char *)elements + i * dtype_size(dtype);
+        if (dtype_is_float(dtype)) {
+          dtype_store_float(dtype, element, numbers[i].real);
+        } else {
+          dtype_store_integer(dtype, element, numbers[i].integer);
+        }
+      }
   }
 }
 
@@ -114,6 +123,10 @@ int64_t element_index(hlorun_dtype dtype, const void *elements, int64_t position
 }
 
 int64_t element_order_key(hlorun_dtype dtype, const void *elements, int64_t position) {
+  if (dtype_is_float(dtype) && dtype_is_narrow(dtype)) {
+    double wide = dtype_load_float(dtype, (const char *)elements + position * dtype_size(dtype));
+    return element_order_key(HLORUN_F64, &wide, 0);
+  }
   if (dtype_is_float(dtype))
     return float_order_key(load_integer(dtype_of_bits(dtype), elements, position));
   int64_t value = load_integer(dtype, elements, position);

@@ -80,6 +80,7 @@ int bitcast_shape(const ir_type *from, hlorun_dtype dtype, int64_t *dims) {
 }
 
 bool infer_bitcast_convert(ir_inference *c) {
+  if (c->op->attrs.keeps_bytes) return begin_results(c, 1) && yield_type_at(c, 0, declared_type(c));
   const ir_type *from = operand_type(c, 0);
   hlorun_dtype dtype = declared_type(c)->dtype;
   REQUIRE(c,

@@ -227,6 +227,7 @@ typedef struct ir_attrs {
     ir_ints sizes;       // dynamic_slice
     int64_t index;       // get_tuple_element
     int64_t k;           // top_k: the largest by total order, ties by lower index; indices are i32
+    bool keeps_bytes;  // a pass's own bitcast_convert, between any two types of one size in memory
     struct {
       ir_direction direction;
       bool total_order;  // signedness comes from the operands' type

@@ -42,6 +42,16 @@ static inline bool dtype_is_integer(hlorun_dtype t) {
   return dtype_is_signed(t) || dtype_kind_of(t) == DTYPE_UNSIGNED;
 }
 
+// Neither C nor a processor computes in it: integers and floats of under 8 and 16 bits, and tf32.
+static inline bool dtype_is_narrow(hlorun_dtype t) {
+  return t == HLORUN_TF32 || (dtype_is_float(t) && dtype_bits(t) < 16) ||
+         (dtype_is_integer(t) && dtype_bits(t) < 8);
+}
+static inline hlorun_dtype dtype_unsigned_of_size(hlorun_dtype t) {  // of a real type, in memory
+  if (dtype_size(t) <= 2) return dtype_size(t) == 1 ? HLORUN_U8 : HLORUN_U16;
+  return dtype_size(t) == 4 ? HLORUN_U32 : HLORUN_U64;
+}
+
 // One element of a real type, through double or int64_t. Stores round to nearest even, or wrap;
 // a float stored as an integer truncates and saturates, and a boolean is whether it is not zero.
 double dtype_load_float(hlorun_dtype dtype, const void *element);     // floating types only

@@ -11,7 +11,8 @@ static bool add_leaf_types(translator *t, const ir_type *type, type_list *out) {
                    "%s has a dynamic shape, which this release cannot run; export the program "
                    "with fixed sizes",
                    ir_type_to_name(type).text);
-  return TRANSLATOR_PUSH(t, out, type);
+  const ir_type *stored = ir_with_dtype(&t->b, type, type->dtype);
+  return stored && TRANSLATOR_PUSH(t, out, stored);
 }
 
 static bool take_member(translator *t, const ir_op *op) {
@@ -37,7 +38,7 @@ static bool expand_op(translator *t, const ir_op *op) {
                    .result_types = spec.result_types,
                    .results = translator_allocate(t, spec.result_count, sizeof(ir_value *))};
   CHECK(d.results);
-  decompose(&d);
+  (computes_on_quantized(op) ? decompose_quantized : decompose)(&d);
   return translate_assign(t, op->result_count, op->results, d.results);
 }
 

@@ -212,6 +212,8 @@ hlorun_status pass_optimize(const ir_module *source, const ir_function *entry, i
                             hlorun_error *err) {
   // The expanded graph is written into `out` too, since the result shares its types and constants.
   TRY(pass_expand(source, entry, out, err));
+  TRY(pass_split_complex(out, err));
+  TRY(pass_widen_narrow(out, err));
   ir_module expanded = {.functions = {out->functions.items, 1, 1}, .value_count = out->value_count};
   *out = (ir_module){.memory = out->memory};
   optimizer o = {.r = {.b = {.module = out, .loc = entry->loc, .err = err},

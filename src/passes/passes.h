@@ -11,7 +11,14 @@
 hlorun_status pass_expand(const ir_module *source, const ir_function *entry, ir_module *out,
                           hlorun_error *err);
 
-// Expands as above, and also folds constants, merges equal ops, simplifies and drops dead code.
+// These two change an expanded module's function in place. Its arguments and results keep their
+// bytes, though not their types. Only custom calls and select_and_scatter still see complex numbers
+// after the first, and only custom calls see narrow types after the second.
+hlorun_status pass_split_complex(ir_module *module, hlorun_error *err);
+hlorun_status pass_widen_narrow(ir_module *module, hlorun_error *err);
+
+// Runs all of the above, and also folds constants, merges equal ops, simplifies and drops dead
+// code.
 hlorun_status pass_optimize(const ir_module *source, const ir_function *entry, ir_module *out,
                             hlorun_error *err);
 

@@ -113,3 +113,37 @@ bool may_not_end(const ir_op *op) {
       if (may_not_end(inner)) return true;
   return op->opcode == IR_WHILE;
 }
+
+bool any_op(const ir_region *region, bool (*test)(const ir_op *op)) {
+  for (const ir_op *op = region->first; op; op = op->next) {
+    if (test(op)) return true;
+    for (int i = 0; i < op->region_count; i++)
+      if (any_op(op->regions[i], test)) return true;
+  }
+  return false;
+}
+
+bool op_has_type(const ir_op *op, bool (*test)(const ir_type *type)) {
+  for (int i = 0; i < op->operand_count; i++)
+    if (test(op->operands[i]->type)) return true;
+  for (int i = 0; i < op->result_count; i++)
+    if (test(op->results[i]->type)) return true;
+  return false;
+}
+
+bool only_moves_elements(ir_opcode opcode) {
+  switch (opcode) {
+    case IR_BROADCAST_IN_DIM:
+    case IR_CONCATENATE:
+    case IR_DYNAMIC_SLICE:
+    case IR_DYNAMIC_UPDATE_SLICE:
+    case IR_GATHER:
+    case IR_PAD:
+    case IR_RESHAPE:
+    case IR_REVERSE:
+    case IR_SELECT:
+    case IR_SLICE:
+    case IR_TRANSPOSE: return true;
+    default: return false;
+  }
+}

@@ -16,6 +16,13 @@ ir_opcode region_monoid(const ir_region *region);
 // Writes the element that the monoid leaves others unchanged with. The type is not complex.
 void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element);
 
+// True if the test holds for an op of the region, at any depth.
+bool any_op(const ir_region *region, bool (*test)(const ir_op *op));
+// True if it holds for the type of an operand or a result.
+bool op_has_type(const ir_op *op, bool (*test)(const ir_type *type));
+// Each element of the op's result is an element of an operand.
+bool only_moves_elements(ir_opcode opcode);
+
 // True if the op is a loop or holds one.
 bool may_not_end(const ir_op *op);
 

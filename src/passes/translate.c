@@ -6,6 +6,7 @@ bool translator_start(translator *t, const translation *rules, const ir_module *
                       ir_module *out, hlorun_error *err) {
   *t = (translator){.b = {.module = out, .err = err},
                     .scratch = {.allocator = out->memory.allocator},
+                    .source = source,
                     .rules = rules};
   t->map = translator_allocate(t, source->value_count, sizeof(leaves));
   return t->map != NULL;

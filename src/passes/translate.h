@@ -28,6 +28,7 @@ typedef struct translation {
 struct translator {
   ir_builder b;
   arena scratch;
+  const ir_module *source;
   const translation *rules;
   void *context;  // of the rules
   // By source value. No function calls itself, so each call may overwrite its callee's entries.

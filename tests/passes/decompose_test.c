@@ -227,22 +227,12 @@ static void next_after_matches_libm(void **state) {
   release(&wide);
 }
 
-static void complex_operands_are_refused(void **state) {
-  (void)state;
-  function f;
-  hlorun_error err;
-  assert_int_equal(expand(&f, IR_ASIN, HLORUN_C64, &err), HLORUN_UNSUPPORTED);
-  assert_non_null(strstr(err.message, "chlo.asin is not supported yet for complex<f32>"));
-  release(&f);
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(functions_of_libm_match_it),
       cmocka_unit_test(other_functions_match_known_values),
       cmocka_unit_test(narrow_floats_are_right_to_the_last_place),
       cmocka_unit_test(next_after_matches_libm),
-      cmocka_unit_test(complex_operands_are_refused),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

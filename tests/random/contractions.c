@@ -61,7 +61,7 @@ static ints append_sizes(ints list, ints shape, ints dimensions) {
 }
 
 void step_dot(generator *g) {
-  node lhs = pick(g, 1, 4);
+  node lhs = pick_node(g, 1, 4);
   ints lhs_shape = shape_of(lhs);
   dot_side left = random_left_side(g, lhs_shape.count);
   ints batch = append_sizes((ints){0}, lhs_shape, left.batch);

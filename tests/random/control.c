@@ -103,7 +103,7 @@ static ir_region *loop_body(generator *g, const loop *l) {
   for (int i = 0; i < l->count; i++)
     state[i] = offer(g, make_node(g, g->b.region->args[i], l->facts[i]));
   node counter = state[l->counter_at];
-  if (chance(g, 50)) offer(g, dynamic_slice(g, pick(g, 1, 4), counter));
+  if (chance(g, 50)) offer(g, dynamic_slice(g, pick_node(g, 1, 4), counter));
   for (int left = below(g, 4); left > 0; left--) random_step(g);
   ir_value *results[MAX_STATE];
   for (int i = 0; i < l->count; i++) {
@@ -122,14 +122,14 @@ void step_while(generator *g) {
   loop l = {.count = (int)between(g, 2, MAX_STATE)};
   l.counter_at = below(g, l.count);
   ir_value *operands[MAX_STATE];
-  node x = pick(g, 0, 4);
+  node x = pick_node(g, 0, 4);
   for (int i = 0; i < l.count; i++) {
     l.facts[i] = chance(g, 80) ? facts_small() : facts_wild();
     if (i == l.counter_at) {
       operands[i] = filled(g, chance(g, 70) ? HLORUN_I32 : HLORUN_I64, (ints){0}, 0).value;
     } else {
       operands[i] = keeping_facts(g, x, l.facts[i]).value;
-      if (chance(g, 85)) x = chance(g, 50) ? pick_like(g, x) : pick(g, 0, 4);
+      if (chance(g, 85)) x = chance(g, 50) ? pick_like(g, x) : pick_node(g, 0, 4);
     }
     l.types[i] = operands[i]->type;
   }
@@ -164,7 +164,7 @@ void step_branch(generator *g) {
   facts known[MAX_STATE];
   int count = 1 + below(g, 3);
   for (int i = 0; i < count; i++) {
-    models[i] = pick(g, 0, 4);
+    models[i] = pick_node(g, 0, 4);
     known[i] = models[i].facts;
   }
   bool is_if = chance(g, 25);
@@ -200,7 +200,7 @@ static const ir_function *second_member_function(generator *g, const ir_type *tu
 
 // The ops that only hand values on, and that passes remove.
 void step_pass_through(generator *g) {
-  node x = pick(g, 1, MAX_RANK);
+  node x = pick_node(g, 1, MAX_RANK);
   ir_op *size = append(
       g, &(ir_op_spec){.opcode = IR_GET_DIMENSION_SIZE, .operand_count = 1, .operands = &x.value});
   offer(g, make_node(g, size->results[0], facts_small()));

@@ -194,13 +194,13 @@ node random_elementwise(generator *g, node x) {
 }
 
 void step_elementwise(generator *g) {
-  node x = pick(g, 0, MAX_RANK);
+  node x = pick_node(g, 0, MAX_RANK);
   for (int left = below(g, 4); left >= 0; left--) x = offer(g, random_elementwise(g, x));
 }
 
 // Random bits may be signalling NaNs, which engines may quieten, so floats are not `same_bits`.
 void step_bitcast(generator *g) {
-  node x = as_same_bits(g, pick(g, 0, 4));
+  node x = as_same_bits(g, pick_node(g, 0, 4));
   hlorun_dtype dtype = chance(g, 70) ? random_integer_dtype(g) : random_dtype(g);
   if (dtype == HLORUN_BOOL || dtype_of(x) == HLORUN_BOOL) return;
   int pieces = dtype_size(dtype) / dtype_size(dtype_of(x));

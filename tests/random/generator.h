@@ -66,7 +66,7 @@ node new_indices(generator *g, hlorun_dtype dtype, ints shape, int64_t last);
 // Lets later steps use the value.
 node offer(generator *g, node x);
 // A value of at most `max_rank` dimensions, mostly a recent one.
-node pick(generator *g, int min_rank, int max_rank);
+node pick_node(generator *g, int min_rank, int max_rank);
 // A value of the given type: one in scope, or a new argument, constant, iota or broadcast.
 node pick_typed(generator *g, hlorun_dtype dtype, ints shape);
 static inline node pick_like(generator *g, node x) {

@@ -73,7 +73,7 @@ void random_graph_generate(random_graph *out, uint64_t seed, int step_limit) {
   g.budget = random_budget(&g);
   g.usual_dtype = random_dtype(&g);
   out->step_count = (int)min_i64(between(&g, 1, g.budget > 10000 ? 7 : 14), step_limit);
-  pick(&g, 1, MAX_RANK);  // so that the scope is never empty
+  pick_node(&g, 1, MAX_RANK);  // so that the scope is never empty
   for (int i = 0; i < out->step_count; i++) random_step(&g);
   choose_results(&g, out);
   body->args = g.args.items;

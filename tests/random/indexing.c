@@ -64,10 +64,10 @@ node dynamic_update_slice(generator *g, node x, node counter) {
   return make_node(g, op->results[0], facts_join(x.facts, update.facts));
 }
 
-void step_dynamic_slice(generator *g) { offer(g, dynamic_slice(g, pick(g, 1, 5), (node){0})); }
+void step_dynamic_slice(generator *g) { offer(g, dynamic_slice(g, pick_node(g, 1, 5), (node){0})); }
 
 void step_dynamic_update_slice(generator *g) {
-  offer(g, dynamic_update_slice(g, pick(g, 1, 5), (node){0}));
+  offer(g, dynamic_update_slice(g, pick_node(g, 1, 5), (node){0}));
 }
 
 // What gather and scatter have in common.
@@ -157,7 +157,7 @@ static ir_indexing random_indexing(generator *g, node x, indexing *ix) {
 }
 
 void step_gather(generator *g) {
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   indexing ix;
   ir_op_spec spec = {.opcode = IR_GATHER, .attrs.indexing = random_indexing(g, x, &ix)};
   ir_value *operands[] = {x.value, ix.indices.value};
@@ -209,7 +209,7 @@ static void scatter_replacing(generator *g, ir_op_spec spec, const indexing *ix,
 }
 
 void step_scatter(generator *g) {
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   indexing ix;
   ir_op_spec spec = {
       .opcode = IR_SCATTER, .region_count = 1, .attrs.indexing = random_indexing(g, x, &ix)};

@@ -6,7 +6,7 @@ node broadcast(generator *g, node x, ints shape, ints map) {
 }
 
 void step_broadcast(generator *g) {
-  node x = pick(g, 0, 4);
+  node x = pick_node(g, 0, 4);
   ints own = shape_of(x);
   int rank = own.count + below(g, 3);
   ints map = random_places(g, own.count, rank);
@@ -53,19 +53,19 @@ static ints refactored(generator *g, int64_t count) {
 }
 
 void step_reshape(generator *g) {
-  node x = pick(g, 0, MAX_RANK);
+  node x = pick_node(g, 0, MAX_RANK);
   ints shape = chance(g, 60) ? regrouped(g, shape_of(x)) : refactored(g, x.value->type->count);
   offer(g, make_node(g, ir_reshape(&g->b, x.value, shape.count, shape.at), x.facts));
 }
 
 void step_transpose(generator *g) {
-  node x = pick(g, 2, MAX_RANK);
+  node x = pick_node(g, 2, MAX_RANK);
   ints permutation = random_permutation(g, x.value->type->rank);
   offer(g, make_node(g, ir_transpose(&g->b, x.value, view(&permutation)), x.facts));
 }
 
 void step_reverse(generator *g) {
-  node x = pick(g, 1, MAX_RANK);
+  node x = pick_node(g, 1, MAX_RANK);
   ints dimensions = random_subset(g, x.value->type->rank, 60);
   ir_op_spec spec = {.opcode = IR_REVERSE, .operand_count = 1, .operands = &x.value};
   spec.attrs.dimensions = view(&dimensions);
@@ -73,7 +73,7 @@ void step_reverse(generator *g) {
 }
 
 void step_slice(generator *g) {
-  node x = pick(g, 1, MAX_RANK);
+  node x = pick_node(g, 1, MAX_RANK);
   ints start = {0};
   ints limit = shape_of(x);
   ints strides = {0};
@@ -103,7 +103,7 @@ static int64_t random_edge(generator *g, int64_t size) {
 }
 
 void step_pad(generator *g) {
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   ints shape = shape_of(x);
   ints low = {0};
   ints high = {0};
@@ -118,7 +118,7 @@ void step_pad(generator *g) {
 
 // Adds up shifted slices of a padded tensor.
 void step_stencil(generator *g) {
-  node x = as_tight(g, pick(g, 1, 3));
+  node x = as_tight(g, pick_node(g, 1, 3));
   ints shape = shape_of(x);
   ints reach = {0};
   ints ones = {0};
@@ -142,7 +142,7 @@ void step_stencil(generator *g) {
 }
 
 void step_concatenate(generator *g) {
-  node x = pick(g, 1, MAX_RANK);
+  node x = pick_node(g, 1, MAX_RANK);
   ir_value *parts[6];
   ir_op_spec spec = {.opcode = IR_CONCATENATE, .operands = parts};
   spec.operand_count = chance(g, 70) ? 2 : (int)between(g, 1, (int64_t)COUNT_OF(parts));

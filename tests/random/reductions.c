@@ -28,7 +28,7 @@ static node reduce(generator *g, ir_opcode combiner, node x, node init, ints dim
 }
 
 void step_reduce(generator *g) {
-  node x = pick(g, 1, MAX_RANK);
+  node x = pick_node(g, 1, MAX_RANK);
   ints dimensions = random_subset(g, x.value->type->rank, 55);
   if (chance(g, 20)) dimensions = placed(dimensions, random_permutation(g, dimensions.count));
   ir_opcode combiner = choose_combiner(g, &x, count_terms(x, dimensions) + 1);
@@ -61,7 +61,7 @@ static node across_rows(generator *g, ir_opcode combiner, node x, node init, int
 // Rounds of reducing rows and mixing the totals back in, as in a layer norm.
 void step_normalize(generator *g) {
   static const ir_opcode mixers[] = {IR_ADD, IR_MULTIPLY, IR_MAXIMUM};
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   ints row = random_row(g, x);
   for (int left = below(g, 3); left >= 0; left--) {
     ir_opcode combiner = choose_combiner(g, &x, count_terms(x, row) + 1);
@@ -75,7 +75,7 @@ void step_normalize(generator *g) {
 
 void step_softmax(generator *g) {
   hlorun_dtype dtype = g->usual_dtype == HLORUN_F64 ? HLORUN_F64 : HLORUN_F32;
-  node x = as_small(g, as_dtype(g, pick(g, 1, 4), dtype));
+  node x = as_small(g, as_dtype(g, pick_node(g, 1, 4), dtype));
   ints row = random_row(g, x);
   int64_t terms = count_terms(x, row);
   if (terms > 1000) return;
@@ -112,7 +112,7 @@ static ir_region *argmax_region(generator *g, hlorun_dtype value_type, hlorun_dt
 
 // Among several NaNs the winner would depend on the order, so there are none.
 void step_argmax(generator *g) {
-  node x = as_agreed(g, pick(g, 1, 4));
+  node x = as_agreed(g, pick_node(g, 1, 4));
   if (!isfinite(facts_bound(x.facts))) x = as_small(g, x);
   ints dimensions = random_row(g, x);
   hlorun_dtype index_type = chance(g, 70) ? HLORUN_I32 : HLORUN_I64;
@@ -174,13 +174,13 @@ static void reduce_window(generator *g, node x, const window *w) {
 }
 
 void step_reduce_window(generator *g) {
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   window w = random_window(g, x.value->type->rank, true);
   reduce_window(g, x, &w);
 }
 
 void step_cumulative(generator *g) {
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   window w = unit_window(x.value->type->rank);
   int d = below(g, w.sizes.count);
   w.sizes.at[d] = max_i64(1, x.value->type->dims[d]);
@@ -199,7 +199,7 @@ static ir_region *selector_region(generator *g, hlorun_dtype dtype) {
 }
 
 void step_select_and_scatter(generator *g) {
-  node x = pick(g, 1, 4);
+  node x = pick_node(g, 1, 4);
   ints places = shape_of(x);
   window w = random_window(g, places.count, false);
   for (int d = 0; d < places.count; d++) {

@@ -43,7 +43,7 @@ static node as_key(generator *g, node x, bool total_order) {
 }
 
 void step_sort(generator *g) {
-  node operands[MAX_SORTED] = {pick(g, 1, 4)};
+  node operands[MAX_SORTED] = {pick_node(g, 1, 4)};
   ints shape = shape_of(operands[0]);
   int count = 1 + below(g, MAX_SORTED);
   int key_count = product_of(shape) > LARGEST_SORT ? 1 : 1 + below(g, count);
@@ -69,7 +69,7 @@ void step_sort(generator *g) {
 }
 
 void step_top_k(generator *g) {
-  node x = as_same_bits(g, pick(g, 1, 3));
+  node x = as_same_bits(g, pick_node(g, 1, 3));
   int64_t length = x.value->type->dims[x.value->type->rank - 1];
   ir_op_spec spec = {.opcode = IR_TOP_K, .operand_count = 1, .operands = &x.value};
   spec.attrs.k = between(g, 0, chance(g, 70) ? min_i64(length, 12) : length);

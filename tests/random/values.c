@@ -156,7 +156,7 @@ static int search_start(generator *g) {
   return chance(g, 60) || g->scope.count == 0 ? g->scope.count - 1 : below(g, g->scope.count);
 }
 
-node pick(generator *g, int min_rank, int max_rank) {
+node pick_node(generator *g, int min_rank, int max_rank) {
   for (int i = chance(g, 8) ? -1 : search_start(g); i >= 0; i--) {
     const ir_type *type = g->scope.items[i].value->type;
     if (type->rank < min_rank || type->rank > max_rank || type->count > 2 * g->budget) continue;

@@ -57,9 +57,24 @@ static void describe_part(nest *n, void *context) {
                  element_at(&f, part, at));
 }
 
+static void describe_interleaving(nest *n, void *context) {
+  const step_context *c = context;
+  const ir_op *op = c->step->op;
+  fusion f = start_fusion(c->l, n, c->step);
+  affine at = nest_axis(n, op->operands[0]->type->count, AXIS_PARALLEL);
+  n->stores_interleave = true;
+  for (int i = 0; i < 2; i++)
+    nest_add_store(n, value_address(c->l, op->results[0]), affine_add(n, affine_constant(i), at, 2),
+                   element_at_flat(&f, op->operands[i], at));
+}
+
 void lower_concatenate(lowering *l, const plan_step *step) {
   const ir_op *op = step->op;
   place_result(l, step, 0);
+  if (interleaves(op)) {
+    nest_emit(&l->e, describe_interleaving, &(step_context){.l = l, .step = step});
+    return;
+  }
   for (step_context c = {.l = l, .step = step}; c.part < op->operand_count; c.part++) {
     const ir_type *part = op->operands[c.part]->type;
     if (part->count > 0) nest_emit(&l->e, describe_part, &c);

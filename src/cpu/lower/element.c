@@ -2,7 +2,8 @@
 #include "cpu/lower/element_kinds.h"
 
 bool element_is_native(hlorun_dtype dtype) {
-  return dtype != HLORUN_DTYPE_NONE && dtype_kind_of(dtype) != DTYPE_COMPLEX;
+  return dtype != HLORUN_DTYPE_NONE && dtype_kind_of(dtype) != DTYPE_COMPLEX &&
+         !dtype_is_narrow(dtype);
 }
 
 static kir_element integer_for(hlorun_dtype dtype) {

@@ -8,7 +8,7 @@
 #include "cpu/kernel/builder.h"
 #include "ir/graph.h"
 
-bool element_is_native(hlorun_dtype dtype);  // all but the complex types
+bool element_is_native(hlorun_dtype dtype);  // all but the complex and the narrow types
 kir_element element_in_registers(hlorun_dtype dtype);
 
 // Only the first `count` of the lanes touch memory. Any byte but 0 loads as true.

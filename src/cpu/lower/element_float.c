@@ -79,15 +79,6 @@ static kir_value round_away_from_zero(kir_builder *k, kir_value x) {
   return kir_round(k, KIR_TOWARD_ZERO, kir_add(k, x, with_sign_of(k, almost_half, x)));
 }
 
-static int mantissa_bits(hlorun_dtype dtype) {
-  switch (dtype) {
-    case HLORUN_BF16: return 7;
-    case HLORUN_F16: return 10;
-    case HLORUN_F32: return 23;
-    default: return 52;
-  }
-}
-
 static kir_value round_off_bits(kir_builder *k, kir_value bits, int count) {
   int64_t unit = (int64_t)1 << count;
   kir_value odd = kir_binary_imm(k, KIR_AND, kir_binary_imm(k, KIR_SHR, bits, count), 1);
@@ -97,7 +88,7 @@ static kir_value round_off_bits(kir_builder *k, kir_value bits, int count) {
 
 // The narrower format has no subnormals: what would be one becomes zero.
 static kir_value reduce_precision(kir_builder *k, element_op op, kir_value x) {
-  int mantissa = mantissa_bits(op.operand);
+  int mantissa = dtype_mantissa_bits(op.operand);
   int exponent = dtype_bits(op.operand) - 1 - mantissa;
   int64_t unit = (int64_t)1 << mantissa;  // of the exponent
   int64_t infinity = (((int64_t)1 << exponent) - 1) * unit;

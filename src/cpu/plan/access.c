@@ -75,7 +75,8 @@ plan_access access_to_operand(plan_access to_result, const ir_op *op, int operan
   if (ir_is_elementwise(op->opcode) || op->opcode == IR_BITCAST_CONVERT || op->opcode == IR_RESHAPE)
     return a;
   a.moves++;
-  a.path = hash_mix(hash_mix(a.path, (uint64_t)op->results[0]->id), (uint64_t)operand) | 1;
+  int route = interleaves(op) ? 0 : operand;
+  a.path = hash_mix(hash_mix(a.path, (uint64_t)op->results[0]->id), (uint64_t)route) | 1;
   a.tiles = greatest_common_divisor(a.tiles, kept_rows(op, operand));
   bool is_scan = a.step->kind == STEP_SCAN && a.step->op == op;
   a.repeated |= !is_scan && repeats_elements(op, operand);

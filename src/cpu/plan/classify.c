@@ -40,8 +40,15 @@ static bool has_native_types(const ir_op *op) {
 
 bool acts_on_elements(const ir_op *op) {
   return ir_is_elementwise(op->opcode) ||
-         (op->opcode == IR_BITCAST_CONVERT &&
+         (op->opcode == IR_BITCAST_CONVERT && !op->attrs.keeps_bytes &&
           op->operands[0]->type->rank == op->results[0]->type->rank);
+}
+
+bool interleaves(const ir_op *op) {
+  const ir_type *type = op->results[0]->type;
+  return op->opcode == IR_CONCATENATE && op->operand_count == 2 && type->dtype != HLORUN_BOOL &&
+         op->attrs.dimension == type->rank - 1 && type->dims[type->rank - 1] == 2 &&
+         op->operands[0]->type->count == op->operands[1]->type->count;
 }
 
 // A reducer or comparator that can run on vectors.
@@ -145,9 +152,7 @@ static bool is_worth_blocking(const plan *p, const ir_op *transpose) {
 
 static step_kind kind_of(plan *p, const ir_op *op) {
   if (is_control_flow(op)) return op->opcode == IR_WHILE ? STEP_WHILE : STEP_CASE;
-  if (op->opcode == IR_BITCAST_CONVERT && !acts_on_elements(op) &&
-      op->operands[0]->type->dtype != HLORUN_BOOL && op->results[0]->type->dtype != HLORUN_BOOL)
-    return STEP_REINTERPRET;
+  if (op->opcode == IR_BITCAST_CONVERT && !acts_on_elements(op)) return STEP_REINTERPRET;
   if (!has_native_types(op)) return STEP_EVALUATOR;
   for (int i = 0; i < op->region_count; i++)
     if (!is_scalar_region(op->regions[i])) return STEP_EVALUATOR;
@@ -163,7 +168,8 @@ static step_kind kind_of(plan *p, const ir_op *op) {
     case IR_REVERSE:
     case IR_SLICE: return STEP_MAP;
     case IR_TRANSPOSE: return is_worth_blocking(p, op) ? STEP_TRANSPOSE : STEP_MAP;
-    case IR_CONCATENATE: return op->operand_count > MAX_FUSED_PARTS ? STEP_CONCATENATE : STEP_MAP;
+    case IR_CONCATENATE:
+      return op->operand_count > MAX_FUSED_PARTS || interleaves(op) ? STEP_CONCATENATE : STEP_MAP;
     case IR_DYNAMIC_UPDATE_SLICE: return STEP_UPDATE;
     case IR_SCATTER: return STEP_SCATTER;
     case IR_SELECT_AND_SCATTER: return STEP_SELECT_AND_SCATTER;

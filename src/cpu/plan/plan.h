@@ -14,7 +14,7 @@
   X(MAP, "loop")                 /* each element from a few elements of the operands */        \
   X(REDUCE, "reduction")         /* reduce, reduce_window, and contractions without tiles */   \
   X(SCAN, "scan")                /* a reduce_window that is a running total */                 \
-  X(CONCATENATE, "concatenate")  /* of many parts, one loop each */                            \
+  X(CONCATENATE, "concatenate")  /* one loop for each part, or a pair */                       \
   X(TRANSPOSE, "transpose")      /* of the last dimension, in blocks */                        \
   X(REINTERPRET, "copy")         /* a bitcast between widths */                                \
   X(UPDATE, "update")                                                                          \
@@ -157,6 +157,8 @@ bool is_small_type(const plan *p, const ir_type *type);
 const void *fixed_contents(const plan *p, const ir_value *value);
 // An elementwise op, or a bitcast that keeps the width.
 bool acts_on_elements(const ir_op *op);
+// A concatenation that takes elements from its two operands in turn, as complex results do.
+bool interleaves(const ir_op *op);
 // The size of the largest tensor that a loop or a reduction walks through.
 int64_t walked_bytes(const plan_step *step);
 // The elements that go into each result of a reduce or a windowed op: along `d`, and in all.

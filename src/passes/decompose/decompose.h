@@ -7,8 +7,8 @@
 
 #include "passes/translate.h"
 
-// One op to replace. All shapes are static, tuples are flattened, and a token is a tensor of no
-// elements.
+// One op to replace. All shapes are static, tuples are flattened, no type is quantized, and a token
+// is a tensor of no elements.
 typedef struct decomposing {
   ir_builder *b;
   translator *t;    // for the op's regions and callees, and for scratch memory
@@ -32,8 +32,26 @@ void decompose_to_op(const decomposing *d, const ir_op *made);  // takes its res
 // What stands for a token. Effects keep their order without it.
 const ir_type *token_stand_in(void);
 
+decomposition decompose_batch_norm_grad, decompose_batch_norm_inference,
+    decompose_batch_norm_training;
+
+// sweeps.c
+decomposition decompose_map, decompose_scan;
+
+// products.c
+decomposition decompose_dot_general, decompose_mulhi, decompose_ragged_dot;
+
+// devices.c
+decomposition decompose_collective, decompose_manual_computation, decompose_placement_call,
+    decompose_process_id;
+bool is_placement_call(const ir_op *op);
+
+// quantized.c. Other ops take a quantized tensor as the integers that it stores.
+bool computes_on_quantized(const ir_op *op);
+decomposition decompose_quantized;
+
 // elementary.c
 bool has_formula(ir_opcode opcode);
-void decompose_by_formula(const decomposing *d);
+decomposition decompose_by_formula;
 
 #endif

@@ -1,40 +1,15 @@
 // The table of formulas, and those of the elementary functions.
+#include "passes/complex/functions.h"
 #include "passes/decompose/decompose.h"
 #include "passes/decompose/formula.h"
-
-// From here on, x^2 + 1 is x^2 and exp(x) + exp(-x) is exp(x), even in f64.
-#define ONE_IS_NEGLIGIBLE 0x1p28
-#define DECAY_IS_NEGLIGIBLE 20
-
-static hlorun_dtype bits_dtype(formula f) {
-  int bits = dtype_bits(f.type->dtype);
-  if (bits == 16) return HLORUN_U16;
-  return bits == 32 ? HLORUN_U32 : HLORUN_U64;
-}
-
-static uint64_t sign_bit(formula f) { return (uint64_t)1 << (dtype_bits(f.type->dtype) - 1); }
-static term to_bits(formula f, term x) { return ir_bitcast(f.b, x, bits_dtype(f)); }
-static term from_bits(formula f, term bits) { return ir_bitcast(f.b, bits, f.type->dtype); }
-
-static term bit_pattern(formula f, uint64_t bits) {
-  void *element = ir_allocate(f.b, 1, sizeof bits);
-  if (element) dtype_store_integer(bits_dtype(f), element, (int64_t)bits);
-  return ir_constant(f.b, ir_with_dtype(f.b, f.type, bits_dtype(f)), element, true);
-}
-
-static term bits_in(formula f, term x, uint64_t mask) {
-  return ir_binary(f.b, IR_AND, to_bits(f, x), bit_pattern(f, mask));
-}
-
-term masked_bits(formula f, term x, uint64_t mask) { return from_bits(f, bits_in(f, x, mask)); }
-
-static term with_sign_of(formula f, term magnitude, term x) {
-  return from_bits(f, ir_binary(f.b, IR_OR, to_bits(f, magnitude), bits_in(f, x, sign_bit(f))));
-}
 
 // sqrt(1 - x^2), factored so that nothing cancels near 1.
 static term other_leg(formula f, term x) {
   return apply(f, IR_SQRT, mul(f, subtracted_from(f, x, 1), plus(f, x, 1)));
+}
+
+static term decompose_other_leg(formula f, const term *operands) {
+  return other_leg(f, operands[0]);
 }
 
 static term decompose_acos(formula f, const term *operands) {
@@ -63,7 +38,7 @@ static term decompose_acosh(formula f, const term *operands) {
   return unless(f, is(f, x, IR_LT, 1), NAN, log_of_doubled(f, x, excess));
 }
 
-static term decompose_asinh(formula f, const term *operands) {
+term decompose_asinh(formula f, const term *operands) {
   term a = apply(f, IR_ABS, operands[0]);
   term square = mul(f, a, a);
   term excess = add(f, a, over(f, square, plus(f, apply(f, IR_SQRT, plus(f, square, 1)), 1)));
@@ -77,7 +52,7 @@ static term decompose_atanh(formula f, const term *operands) {
 }
 
 // exp(a) / 2 is finite for some a where exp(a) is not, so a large one is taken in two halves.
-static term decompose_cosh(formula f, const term *operands) {
+term decompose_cosh(formula f, const term *operands) {
   term a = apply(f, IR_ABS, operands[0]);
   term is_large = is(f, a, IR_GT, DECAY_IS_NEGLIGIBLE);
   term e = apply(f, IR_EXPONENTIAL, choose(f, is_large, times(f, a, 0.5), a));
@@ -85,7 +60,7 @@ static term decompose_cosh(formula f, const term *operands) {
                 times(f, add(f, e, reciprocal(f, e)), 0.5));
 }
 
-static term decompose_sinh(formula f, const term *operands) {
+term decompose_sinh(formula f, const term *operands) {
   term a = apply(f, IR_ABS, operands[0]);
   term is_large = is(f, a, IR_GT, DECAY_IS_NEGLIGIBLE);
   term excess = apply(f, IR_EXPONENTIAL_MINUS_ONE, choose(f, is_large, times(f, a, 0.5), a));
@@ -95,7 +70,7 @@ static term decompose_sinh(formula f, const term *operands) {
 }
 
 static term decompose_is_inf(formula f, const term *operands) {
-  return is(f, apply(f, IR_ABS, operands[0]), IR_EQ, INFINITY);
+  return is_infinite(f, operands[0]);
 }
 static term decompose_is_neg_inf(formula f, const term *operands) {
   return is(f, operands[0], IR_EQ, -INFINITY);
@@ -109,13 +84,17 @@ static term decompose_next_after(formula f, const term *operands) {
   term y = operands[1];
   term rises = ir_compare(f.b, IR_LT, x, y);
   term falls = ir_compare(f.b, IR_GT, x, y);
+  term bits = to_bits(f, x);
+  int64_t unit = f.type->dtype == HLORUN_TF32 ? 1 << 13 : 1;
+  term up = integer_like(f.b, bits, unit), down = integer_like(f.b, bits, -unit);
   term grows = choose(f, is(f, x, IR_GT, 0), rises, falls);
-  term stepped = from_bits(
-      f, add(f, to_bits(f, x), choose(f, grows, bit_pattern(f, 1), bit_pattern(f, UINT64_MAX))));
-  term smallest = with_sign_of(f, from_bits(f, bit_pattern(f, 1)), y);
-  term moved = choose(f, is(f, x, IR_EQ, 0), smallest, stepped);
+  term stepped = from_bits(f, add(f, bits, choose(f, grows, up, down)));
+  term smallest = choose(f, rises, from_bits(f, up), negated(f, from_bits(f, up)));
+  // Where -0 has no bits of its own, the step up to it would give NaN.
+  term reaches_zero = both(f, rises, ir_compare(f.b, IR_EQ, x, negated(f, from_bits(f, up))));
+  term moved = choose(f, is(f, x, IR_EQ, 0), smallest, unless(f, reaches_zero, -0.0, stepped));
   term stayed = choose(f, ir_compare(f.b, IR_EQ, x, y), y, number(f, NAN));
-  return choose(f, ir_binary(f.b, IR_OR, rises, falls), moved, stayed);
+  return choose(f, either(f, rises, falls), moved, stayed);
 }
 
 static const struct {
@@ -125,6 +104,7 @@ static const struct {
     [IR_ACOS] = {decompose_acos, false},
     [IR_ACOSH] = {decompose_acosh, false},
     [IR_ASIN] = {decompose_asin, false},
+    [IR_ASIN_ACOS_KERNEL] = {decompose_other_leg, false},
     [IR_ASINH] = {decompose_asinh, false},
     [IR_ATAN] = {decompose_atan, false},
     [IR_ATANH] = {decompose_atanh, false},
@@ -133,9 +113,9 @@ static const struct {
     [IR_DIGAMMA] = {decompose_digamma, false},
     [IR_ERF_INV] = {decompose_erf_inv, false},
     [IR_ERFC] = {decompose_erfc, false},
-    [IR_IS_INF] = {decompose_is_inf, true},
-    [IR_IS_NEG_INF] = {decompose_is_neg_inf, true},
-    [IR_IS_POS_INF] = {decompose_is_pos_inf, true},
+    [IR_IS_INF] = {decompose_is_inf, false},
+    [IR_IS_NEG_INF] = {decompose_is_neg_inf, false},
+    [IR_IS_POS_INF] = {decompose_is_pos_inf, false},
     [IR_LGAMMA] = {decompose_lgamma, false},
     [IR_NEXT_AFTER] = {decompose_next_after, true},
     [IR_POLYGAMMA] = {decompose_polygamma, false},
@@ -145,26 +125,26 @@ static const struct {
 
 bool has_formula(ir_opcode opcode) { return decompositions[opcode].build != NULL; }
 
-static ir_value *apply_formula(ir_builder *b, ir_opcode opcode, ir_value *const *operands) {
-  if (b->status != HLORUN_OK) return NULL;
-  const ir_type *type = operands[0]->type;
-  if (!dtype_is_float(type->dtype)) {
-    ir_fail(
-        b, HLORUN_UNSUPPORTED,
-        "chlo.%s is not supported yet for %s; export the program with jax.export, which expands it",
-        ir_opcode_name(opcode), dtype_name(type->dtype));
-    return NULL;
-  }
-  if (decompositions[opcode].is_exact || dtype_bits(type->dtype) >= 32)
-    return decompositions[opcode].build((formula){b, type}, operands);
+static term apply_to_complex(const decomposing *d) {
+  parts z = {ir_unary(d->b, IR_REAL, d->operands[0]), ir_unary(d->b, IR_IMAG, d->operands[0])};
+  z = complex_apply(d->b, d->op->opcode, &z);
+  return ir_binary(d->b, IR_COMPLEX, z.re, z.im);
+}
+
+static term apply_to_real(const decomposing *d) {
+  ir_builder *b = d->b;
+  ir_opcode opcode = d->op->opcode;
+  const ir_type *type = d->operands[0]->type;
+  if (decompositions[opcode].is_exact || type->dtype == HLORUN_F32 || type->dtype == HLORUN_F64)
+    return decompositions[opcode].build((formula){b, type, false}, d->operands);
   term widened[2] = {0};
-  for (int i = 0; i < ir_opcode_info(opcode)->operand_count; i++)
-    widened[i] = ir_convert(b, operands[i], HLORUN_F32);
+  for (int i = 0; i < d->operand_count; i++) widened[i] = ir_convert(b, d->operands[i], HLORUN_F32);
   if (!widened[0]) return NULL;
-  return ir_convert(b, decompositions[opcode].build((formula){b, widened[0]->type}, widened),
-                    type->dtype);
+  term wide = decompositions[opcode].build((formula){b, widened[0]->type, false}, widened);
+  return ir_convert(b, wide, d->result_types[0]->dtype);
 }
 
 void decompose_by_formula(const decomposing *d) {
-  d->results[0] = apply_formula(d->b, d->op->opcode, d->operands);
+  bool is_complex = dtype_kind_of(d->operands[0]->type->dtype) == DTYPE_COMPLEX;
+  d->results[0] = is_complex ? apply_to_complex(d) : apply_to_real(d);
 }

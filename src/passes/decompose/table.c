@@ -46,20 +46,68 @@ static void refuse_custom_call(const decomposing *d) {
           d->op->attrs.call.name);
 }
 
+static void decompose_to_token(const decomposing *d) {
+  d->results[0] = ir_filled(d->b, token_stand_in(), 0);
+}
+
+static void decompose_to_converted(const decomposing *d) {
+  d->results[0] = ir_convert(d->b, d->operands[0], d->result_types[0]->dtype);
+}
+
+// The op that it applies may need decomposing in turn.
+static void decompose_implicit_broadcast(const decomposing *d) {
+  ir_value *made = ir_broadcast_and_apply(d->b, &d->op->attrs, d->operand_count, d->operands);
+  if (!made) return;
+  d->results[0] = made;
+  if (ir_is_core(made->op->opcode)) return;
+  ir_region *region = d->b->region;
+  region->last = made->op->previous;
+  *(region->last ? &region->last->next : &region->first) = NULL;
+  decomposing applied = *d;
+  applied.op = made->op;
+  applied.operands = made->op->operands;
+  decompose(&applied);
+}
+
 static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
-    [IR_CUSTOM_CALL] = refuse_custom_call,
+    [IR_AFTER_ALL] = decompose_to_token,
+    [IR_ALL_GATHER] = decompose_collective,
+    [IR_ALL_REDUCE] = decompose_collective,
+    [IR_ALL_TO_ALL] = decompose_collective,
+    [IR_ANNOTATION] = decompose_forward,
+    [IR_BATCH_NORM_GRAD] = decompose_batch_norm_grad,
+    [IR_BATCH_NORM_INFERENCE] = decompose_batch_norm_inference,
+    [IR_BATCH_NORM_TRAINING] = decompose_batch_norm_training,
     [IR_CHOLESKY] = decompose_cholesky,
+    [IR_COLLECTIVE_BROADCAST] = decompose_collective,
+    [IR_COLLECTIVE_PERMUTE] = decompose_collective,
+    [IR_COLLECTIVE_REDUCE] = decompose_collective,
+    [IR_CUSTOM_CALL] = refuse_custom_call,
+    [IR_DOT_GENERAL] = decompose_dot_general,
     [IR_FFT] = decompose_fft,
-    [IR_RNG_BIT_GENERATOR] = decompose_rng_bit_generator,
-    [IR_TRIANGULAR_SOLVE] = decompose_triangular_solve,
     [IR_IF] = decompose_if,
+    [IR_IMPLICIT_BROADCAST] = decompose_implicit_broadcast,
+    [IR_MANUAL_COMPUTATION] = decompose_manual_computation,
+    [IR_MAP] = decompose_map,
+    [IR_MULHI] = decompose_mulhi,
     [IR_OPTIMIZATION_BARRIER] = decompose_forward,
+    [IR_PARTITION_ID] = decompose_process_id,
+    [IR_RAGGED_DOT] = decompose_ragged_dot,
+    [IR_REDUCE_SCATTER] = decompose_collective,
+    [IR_REPLICA_ID] = decompose_process_id,
+    [IR_RNG_BIT_GENERATOR] = decompose_rng_bit_generator,
+    [IR_SCAN] = decompose_scan,
+    [IR_TRIANGULAR_SOLVE] = decompose_triangular_solve,
     [IR_TUPLE] = decompose_forward,
+    [IR_UNIFORM_DEQUANTIZE] = decompose_forward,
+    [IR_UNIFORM_QUANTIZE] = decompose_to_converted,
 };
 
 void decompose(const decomposing *d) {
   ir_opcode opcode = d->op->opcode;
-  if (by_opcode[opcode]) {
+  if (is_placement_call(d->op)) {
+    decompose_placement_call(d);
+  } else if (by_opcode[opcode]) {
     by_opcode[opcode](d);
   } else if (has_formula(opcode)) {
     decompose_by_formula(d);

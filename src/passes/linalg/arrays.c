@@ -1,8 +1,6 @@
 #include "passes/linalg/arrays.h"
 
-#include "passes/regions.h"
-
-static bool is_ok(const ir_builder *b, array x) { return x && b->status == HLORUN_OK; }
+#include "passes/decompose/tensors.h"
 
 static array append(ir_builder *b, ir_opcode opcode, int count, const array *operands,
                     ir_attrs attrs) {
@@ -86,23 +84,8 @@ static void copy_dims(array x, int64_t *dims) {
 }
 
 array reduce_along(ir_builder *b, ir_opcode monoid, array x, int d) {
-  const ir_type *element = ir_tensor_type(b, dtype_of(x), 0, NULL);
-  void *identity = ir_allocate(b, 1, sizeof(int64_t));
-  ir_region *outer = b->region,
-            *reducer = ir_new_region(b, 2, (const ir_type *[]){element, element});
-  if (!is_ok(b, x)) return NULL;
-  b->region = reducer;
-  ir_set_results(b, reducer, 1,
-                 (array[]){ir_binary(b, monoid, reducer->args[0], reducer->args[1])});
-  b->region = outer;
-  monoid_identity(monoid, dtype_of(x), identity);
-  array operands[] = {x, ir_constant(b, element, identity, true)};
-  array reduced = ir_append_value(b, &(ir_op_spec){.opcode = IR_REDUCE,
-                                                   .operand_count = 2,
-                                                   .operands = operands,
-                                                   .region_count = 1,
-                                                   .regions = &reducer,
-                                                   .attrs.dimensions = {1, &(int64_t){d}}});
+  array reduced = reduce_with(b, monoid, x, (ir_ints){1, &(int64_t){d}});
+  if (!reduced) return NULL;
   int64_t dims[IR_MAX_RANK];
   copy_dims(x, dims);
   dims[d] = 1;
@@ -202,8 +185,11 @@ array contract(ir_builder *b, int batch_rank, array x, int64_t x_dim, array y, i
 array begin_loop(ir_builder *b, counted_loop *loop, int64_t end, int64_t step, int count,
                  array *state) {
   hlorun_dtype counter = end + step > INT32_MAX ? HLORUN_I64 : HLORUN_I32;
-  *loop = (counted_loop){.outer = b->region, .count = count, .initial = {scalar(b, counter, 0)}};
-  const ir_type *types[1 + MAX_LOOP_STATE];
+  *loop = (counted_loop){.outer = b->region, .count = count};
+  loop->initial = ir_allocate(b, (size_t)count + 1, sizeof(array));
+  const ir_type **types = ir_allocate(b, (size_t)count + 1, sizeof(ir_type *));
+  if (!loop->initial || !types) return NULL;
+  loop->initial[0] = scalar(b, counter, 0);
   for (int i = 0; i < count; i++) loop->initial[1 + i] = state[i];
   for (int i = 0; i <= count; i++) types[i] = loop->initial[i] ? loop->initial[i]->type : NULL;
   loop->condition = ir_new_region(b, 1 + count, types);
@@ -219,8 +205,8 @@ array begin_loop(ir_builder *b, counted_loop *loop, int64_t end, int64_t step, i
 }
 
 void end_loop(ir_builder *b, counted_loop *loop, array *state) {
-  array next[1 + MAX_LOOP_STATE] = {loop->next_index};
-  for (int i = 0; i < loop->count; i++) next[1 + i] = state[i];
+  array *next = ir_allocate(b, (size_t)loop->count + 1, sizeof(array));
+  for (int i = 0; next && i <= loop->count; i++) next[i] = i == 0 ? loop->next_index : state[i - 1];
   ir_set_results(b, loop->body, 1 + loop->count, next);
   b->region = loop->outer;
   ir_op *op = ir_append(b, &(ir_op_spec){.opcode = IR_WHILE,

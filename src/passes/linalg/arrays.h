@@ -62,7 +62,7 @@ enum { MAX_LOOP_STATE = 8 };
 typedef struct counted_loop {
   ir_region *outer, *condition, *body;
   int count;
-  array initial[1 + MAX_LOOP_STATE], next_index;
+  array *initial, next_index;
 } counted_loop;
 
 // Gives the index of `for (i = 0; i < end; i += step)`, and moves the builder into the body. The

@@ -129,7 +129,7 @@ kir_value load_lanes(const nest_walk *w, const expr *load) {
   return element_load(w->k, load->dtype, w->lanes, safe_address(w, load, 0, w->active), w->active);
 }
 
-void store_lanes(const nest_walk *w, const nest_store *store) {
+static void store_lanes(const nest_walk *w, const nest_store *store) {
   hlorun_dtype dtype = store->value->dtype;
   kir_value value = kir_splat(w->k, store->value->value, w->lanes);
   bool contiguous = !is_irregular(w, store->at) && lane_stride(w, store->at) == 1;
@@ -141,4 +141,30 @@ void store_lanes(const nest_walk *w, const nest_store *store) {
       element_store(w->k, dtype, to, kir_extract(w->k, value, lane, 1), 1);
     }
   }
+}
+
+static void store_interleaved(const nest_walk *w, const nest_store *even, const nest_store *odd) {
+  kir_builder *k = w->k;
+  hlorun_dtype dtype = even->value->dtype;
+  int lanes = (int)min_i64(w->lanes, kir_register_lanes(k, element_in_registers(dtype)));
+  kir_value evens = kir_splat(k, even->value->value, w->lanes);
+  kir_value odds = kir_splat(k, odd->value->value, w->lanes);
+  for (int first = 0; first < w->active; first += lanes / 2) {
+    uint8_t from[KIR_MAX_LANES] = {0};
+    for (int i = 0; i < lanes; i++) from[i] = (uint8_t)(first % lanes + i / 2 + i % 2 * lanes);
+    int start = first - first % lanes;
+    kir_value pairs = kir_shuffle(k, kir_extract(k, evens, start, lanes),
+                                  kir_extract(k, odds, start, lanes), from);
+    element_store(k, dtype, address_in_lane(w, even->address, dtype_size(dtype), even->at, first),
+                  pairs, 2 * (int)min_i64(w->active - first, lanes / 2));
+  }
+}
+
+void store_all(const nest_walk *w) {
+  const nest_store *stores = w->n->stores.items;
+  if (w->n->stores_interleave && lane_stride(w, stores[0].at) == 2) {
+    store_interleaved(w, &stores[0], &stores[1]);
+    return;
+  }
+  for (int i = 0; i < w->n->stores.count; i++) store_lanes(w, &stores[i]);
 }

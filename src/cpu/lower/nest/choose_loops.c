@@ -98,7 +98,8 @@ static estimate estimate_for(const nest_walk *w, const loop_variable *v) {
   }
   estimate stores = {e.along, e.lanes, 0, 0, false};
   for (int i = 0; i < n->stores.count; i++)
-    add_access(&stores, n->stores.items[i].at, n->stores.items[i].value->dtype, 1.25);
+    add_access(&stores, n->stores.items[i].at, n->stores.items[i].value->dtype,
+               n->stores_interleave ? 1 : 1.25);
   e.cost += stores.cost / steps + (!v && n->accumulators.count > 0 ? 3 : 0);
   e.bytes += stores.bytes / steps;
   e.lane_by_lane |= stores.lane_by_lane && steps == 1;

@@ -53,8 +53,9 @@ struct nest {
   LIST(nest_store) stores;
   expr *guard;  // nothing is stored where it is false; may be NULL
   LIST(accumulator) accumulators;
-  ir_opcode monoid;     // IR_OPCODE_COUNT unless the one accumulator may be combined in any order
-  bool stores_running;  // in each step of the reduction, rather than after the last
+  ir_opcode monoid;  // IR_OPCODE_COUNT unless the one accumulator may be combined in any order
+  bool stores_interleave;  // there are two stores, to even places and to the odd ones after them
+  bool stores_running;     // in each step of the reduction, rather than after the last
 };
 
 // Adds an axis inside the earlier ones, and gives its index.

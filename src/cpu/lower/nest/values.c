@@ -141,6 +141,6 @@ void emit_stores(nest_walk *w) {
   w->bound |= DEPENDS_ON_STATE;
   mark_needed(w->n, MARK_STORES);
   emit_marked(w);
-  for (int i = 0; i < n->stores.count; i++) store_lanes(w, &n->stores.items[i]);
+  store_all(w);
   if (n->guard) kir_end_if(w->k, 0, NULL);
 }

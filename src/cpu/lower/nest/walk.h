@@ -48,7 +48,7 @@ bool varies_irregularly(affine at, const expr *variable);
 kir_value index_in_lane(const nest_walk *w, affine at, int lane);
 kir_value index_in_lanes(const nest_walk *w, affine at, kir_element element);
 kir_value load_lanes(const nest_walk *w, const expr *load);
-void store_lanes(const nest_walk *w, const nest_store *store);
+void store_all(const nest_walk *w);
 
 static inline bool varies(const nest_walk *w, uint64_t depends) {
   return w->lanes > 1 && w->vector && (depends & w->vector->depends);

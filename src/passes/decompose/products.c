@@ -1,0 +1,152 @@
+// Products beyond the plain ones: dot algorithms, ragged dots and the high half of a product.
+#include "passes/decompose/decompose.h"
+#include "passes/decompose/formula.h"
+#include "passes/decompose/tensors.h"
+
+static term contract(ir_builder *b, term lhs, term rhs, const ir_type *type, ir_attrs attrs) {
+  return ir_append_value(b, &(ir_op_spec){.opcode = IR_DOT_GENERAL,
+                                          .operand_count = 2,
+                                          .operands = (term[]){lhs, rhs},
+                                          .result_count = 1,
+                                          .result_types = type ? &type : NULL,
+                                          .attrs = attrs});
+}
+
+// The floating type that an algorithm names, or else `otherwise`.
+static hlorun_dtype named_float(const ir_attr *algorithm, const char *name,
+                                hlorun_dtype otherwise) {
+  const ir_attr *attr = ir_attr_get(algorithm, name);
+  bool is_named = attr && attr->kind == IR_ATTR_TYPE && dtype_is_float(attr->type->dtype);
+  return is_named && dtype_is_float(otherwise) ? attr->type->dtype : otherwise;
+}
+
+// An algorithm of one step rounds its operands. Those of several steps approach the full
+// precision, which is what they get.
+void decompose_dot_general(const decomposing *d) {
+  const ir_attr *algorithm = ir_attr_get(d->op->attrs.others, "algorithm");
+  if (!algorithm || ir_attr_int(ir_attr_get(algorithm, "num_primitive_operations"), 1) != 1) {
+    decompose_keep(d);
+    return;
+  }
+  const ir_type *type = d->result_types[0];
+  hlorun_dtype sums = type->dtype, inputs = d->operands[0]->type->dtype;
+  if (named_float(algorithm, "accumulation_type", sums) == HLORUN_F64) sums = HLORUN_F64;
+  term lhs = ir_convert(d->b, d->operands[0], named_float(algorithm, "lhs_precision_type", inputs));
+  term rhs = ir_convert(d->b, d->operands[1], named_float(algorithm, "rhs_precision_type", inputs));
+  if (lhs && rhs && lhs->type->dtype != rhs->type->dtype) {
+    lhs = ir_convert(d->b, lhs, inputs);
+    rhs = ir_convert(d->b, rhs, inputs);
+  }
+  term product = contract(d->b, lhs, rhs, ir_with_dtype(d->b, type, sums), d->op->attrs);
+  d->results[0] = ir_convert(d->b, product, type->dtype);
+}
+
+// Where each group ends: the running totals along the last dimension.
+static term group_ends(ir_builder *b, term sizes) {
+  int64_t last = sizes->type->rank - 1, groups = sizes->type->dims[last];
+  const ir_type *square = ir_tensor_type(b, HLORUN_I64, 2, (int64_t[]){groups, groups});
+  term counts = ir_compare(b, IR_LE, ir_iota(b, square, 0), ir_iota(b, square, 1));
+  return contract(
+      b, sizes, ir_convert(b, counts, HLORUN_I64), NULL,
+      (ir_attrs){.dot = {.lhs_contracting = {1, &last}, .rhs_contracting = first_dimensions(1)}});
+}
+
+// The dimensions of the left operand that group sizes may vary along: the batch, and those of the
+// ragged one's kind that come before it.
+static int list_outer_dimensions(const ir_op *op, int rank, int64_t *out) {
+  ir_ints batch = op->attrs.dot.lhs_batch, contracting = op->attrs.dot.lhs_contracting;
+  int64_t ragged = op->attrs.dot.lhs_ragged.items[0];
+  int count = 0, position = ir_ints_find(contracting, ragged);
+  for (int i = 0; i < batch.count; i++) out[count++] = batch.items[i];
+  for (int i = 0; i < position; i++) out[count++] = contracting.items[i];
+  for (int d = 0; position < 0 && d < ragged && d < rank; d++)
+    if (!ir_ints_contain(batch, d) && !ir_ints_contain(contracting, d)) out[count++] = d;
+  return count;
+}
+
+// The left operand with a last dimension of groups, in each of which the others' part is zero.
+static term separate_groups(const decomposing *d) {
+  ir_builder *b = d->b;
+  const ir_type *lhs = d->operands[0]->type;
+  term sizes = ir_convert(b, d->operands[2], HLORUN_I64);
+  if (!sizes) return NULL;
+  int64_t dims[IR_MAX_RANK + 1], map[IR_MAX_RANK + 1];
+  for (int i = 0; i < lhs->rank; i++) dims[i] = lhs->dims[i];
+  dims[lhs->rank] = sizes->type->dims[sizes->type->rank - 1];
+  int outer = sizes->type->rank == 1 ? 0 : list_outer_dimensions(d->op, lhs->rank, map);
+  map[outer] = lhs->rank;
+  term ends = group_ends(b, sizes), starts = ir_binary(b, IR_SUBTRACT, ends, sizes);
+  ends = ir_broadcast(b, ends, lhs->rank + 1, dims, (ir_ints){outer + 1, map});
+  starts = ir_broadcast(b, starts, lhs->rank + 1, dims, (ir_ints){outer + 1, map});
+  term copies = ir_broadcast(b, d->operands[0], lhs->rank + 1, dims, first_dimensions(lhs->rank));
+  if (!copies) return NULL;
+  term at = ir_iota(b, ends->type, d->op->attrs.dot.lhs_ragged.items[0]);
+  term inside =
+      ir_binary(b, IR_AND, ir_compare(b, IR_GE, at, starts), ir_compare(b, IR_LT, at, ends));
+  return ir_select(b, inside, copies, ir_filled(b, copies->type, 0));
+}
+
+static ir_ints with_one_more(ir_ints list, int64_t item, int64_t *room) {
+  for (int i = 0; i < list.count; i++) room[i] = list.items[i];
+  room[list.count] = item;
+  return (ir_ints){list.count + 1, room};
+}
+
+// Each group's product has a place along the result's first dimension.
+static term product_by_group(const decomposing *d, ir_attrs attrs) {
+  const ir_type *type = d->result_types[0];
+  int groups_at = d->operands[0]->type->rank - attrs.dot.lhs_contracting.count;
+  int64_t dims[IR_MAX_RANK], order[IR_MAX_RANK];
+  for (int i = 0; i < type->rank; i++) {
+    order[i] = i == 0 ? groups_at : i - (i <= groups_at);
+    dims[order[i]] = type->dims[i];
+  }
+  term product = contract(d->b, separate_groups(d), d->operands[1],
+                          ir_with_shape(d->b, type, type->rank, dims), attrs);
+  return ir_transpose(d->b, product, (ir_ints){type->rank, order});
+}
+
+void decompose_ragged_dot(const decomposing *d) {
+  ir_attrs attrs = d->op->attrs;
+  int64_t ragged = attrs.dot.lhs_ragged.items[0], lhs_room[IR_MAX_RANK], rhs_room[IR_MAX_RANK];
+  if (ir_ints_contain(attrs.dot.lhs_contracting, ragged)) {
+    d->results[0] = product_by_group(d, attrs);
+    return;
+  }
+  term lhs = d->operands[0];
+  if (!ir_ints_contain(attrs.dot.lhs_batch, ragged)) {
+    attrs.dot.lhs_contracting = with_one_more(attrs.dot.lhs_contracting, lhs->type->rank, lhs_room);
+    attrs.dot.rhs_contracting =
+        with_one_more(attrs.dot.rhs_contracting, attrs.dot.rhs_group.items[0], rhs_room);
+    lhs = separate_groups(d);
+  }
+  d->results[0] = contract(d->b, lhs, d->operands[1], d->result_types[0], attrs);
+}
+
+// Long multiplication by halves. A signed number's upper half keeps its sign.
+static term high_half_of_64(ir_builder *b, term x, term y, ir_opcode shift) {
+  formula f = {b, x->type, false};
+  term x_low = with_integer(b, IR_AND, x, UINT32_MAX), x_high = with_integer(b, shift, x, 32);
+  term y_low = with_integer(b, IR_AND, y, UINT32_MAX), y_high = with_integer(b, shift, y, 32);
+  term carry = with_integer(b, IR_SHIFT_RIGHT_LOGICAL, mul(f, x_low, y_low), 32);
+  term first = add(f, mul(f, x_high, y_low), carry);
+  term second = add(f, mul(f, x_low, y_high), with_integer(b, IR_AND, first, UINT32_MAX));
+  return add(f, add(f, mul(f, x_high, y_high), with_integer(b, shift, first, 32)),
+             with_integer(b, shift, second, 32));
+}
+
+void decompose_mulhi(const decomposing *d) {
+  ir_builder *b = d->b;
+  hlorun_dtype dtype = d->result_types[0]->dtype;
+  int bits = dtype_bits(dtype);
+  if (bits == 64) {
+    d->results[0] = high_half_of_64(
+        b, d->operands[0], d->operands[1],
+        dtype_is_signed(dtype) ? IR_SHIFT_RIGHT_ARITHMETIC : IR_SHIFT_RIGHT_LOGICAL);
+    return;
+  }
+  hlorun_dtype wide = bits == 32 ? HLORUN_I64 : HLORUN_I32;
+  term product = ir_binary(b, IR_MULTIPLY, ir_convert(b, d->operands[0], wide),
+                           ir_convert(b, d->operands[1], wide));
+  d->results[0] = ir_convert(b, with_integer(b, IR_SHIFT_RIGHT_LOGICAL, product, bits), dtype);
+}
