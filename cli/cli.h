@@ -16,10 +16,15 @@ typedef struct settings {
   double seconds;
   const char *trace;  // NULL if not given
   bool profile, perf_map;
-  bool json, plan, flush_subnormals, help;
+  bool json, plan, flush_subnormals, fold_constants, help;
 } settings;
 
-typedef enum { COMMAND_RUN = 1, COMMAND_BENCH = 2, COMMAND_INSPECT = 4 } command_id;
+typedef enum {
+  COMMAND_RUN = 1,
+  COMMAND_BENCH = 2,
+  COMMAND_INSPECT = 4,
+  COMMAND_CHECK = 8
+} command_id;
 
 typedef struct session session;
 
@@ -34,6 +39,7 @@ typedef struct command {
 bool command_run(session *s);
 bool command_bench(session *s);
 bool command_inspect(session *s);
+bool command_check(session *s);
 
 // `words` follow the command's name, and are reordered.
 bool settings_parse(const command *c, char **words, int count, settings *out);

@@ -11,6 +11,8 @@ static const command commands[] = {
     {COMMAND_BENCH, "bench", "Time compiling a program and calling it", true, command_bench},
     {COMMAND_INSPECT, "inspect", "Show a program's signature, ops and custom calls", false,
      command_inspect},
+    {COMMAND_CHECK, "check", "Run files that test themselves with StableHLO's check ops", true,
+     command_check},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 
@@ -38,6 +40,11 @@ static void print_overview(FILE *to) {
 }
 
 static void print_command_help(const command *c) {
+  if (c->id == COMMAND_CHECK) {
+    printf("usage: hlorun check FILE... [OPTION...]\n\n%s.\n\n", c->summary);
+    settings_print_options(c);
+    return;
+  }
   printf("usage: hlorun %s PROGRAM%s [OPTION...]\n\n%s.\n\n", c->name,
          c->takes_inputs ? " [INPUT...]" : "", c->summary);
   if (c->takes_inputs)

@@ -15,7 +15,7 @@ void *new_array(size_t count, size_t size) {
   exit(EXIT_BAD_INPUT);
 }
 
-bool session_load(session *s) {
+bool session_open_client(session *s) {
   hlorun_profiler profiler = {sizeof profiler, NULL, &s->profile, s->settings.perf_map};
   if (s->settings.profile || s->settings.trace) profiler.on_step = profile_on_step;
   hlorun_client_options options = {
@@ -24,7 +24,11 @@ bool session_load(session *s) {
       .engine = s->settings.engine,
       .thread_count = s->settings.thread_count,
   };
-  return succeeded(s, hlorun_client_create(&options, &s->client, &s->err)) &&
+  return succeeded(s, hlorun_client_create(&options, &s->client, &s->err));
+}
+
+bool session_load(session *s) {
+  return session_open_client(s) &&
          succeeded(s, hlorun_program_load_file(s->client, s->settings.program, NULL, &s->program,
                                                &s->err));
 }

@@ -16,6 +16,8 @@ struct session {
   size_t input_count, output_count;
 };
 
+bool session_open_client(session *s);  // session_load starts with it
+
 // In this order. Binding replaces the function, and takes the weights out of the inputs.
 bool session_load(session *s);
 bool session_compile(session *s);

@@ -53,13 +53,13 @@ typedef struct option {
   const char *help;
 } option;
 
-enum { CALLERS = COMMAND_RUN | COMMAND_BENCH, ALL = CALLERS | COMMAND_INSPECT };
+enum { CALLERS = COMMAND_RUN | COMMAND_BENCH, ALL = CALLERS | COMMAND_INSPECT | COMMAND_CHECK };
 #define FIELD(name) offsetof(settings, name)
 
 static const option options[] = {
     {"--output", "DIR", CALLERS, FIELD(output), set_text,
      "write the results to DIR/out_0.npy, out_1.npy, ..."},
-    {"--entry", "NAME", ALL, FIELD(entry), set_text,
+    {"--entry", "NAME", CALLERS | COMMAND_INSPECT, FIELD(entry), set_text,
      "the function to use (default: main, or the only public one)"},
     {"--bind", "0,1,...", CALLERS, FIELD(bind), set_text,
      "fix these arguments, by position or name, beforehand as weights"},
@@ -79,6 +79,8 @@ static const option options[] = {
     {"--perf-map", NULL, CALLERS, FIELD(perf_map), set_flag, "name the generated code for perf"},
     {"--plan", NULL, COMMAND_INSPECT, FIELD(plan), set_flag,
      "compile, and show the steps and their memory"},
+    {"--fold-constants", NULL, COMMAND_CHECK, FIELD(fold_constants), set_flag,
+     "let the compiler see the tests' constants"},
     {"--help", NULL, ALL, FIELD(help), set_flag, "show this text"},
 };
 enum { OPTION_COUNT = sizeof options / sizeof options[0] };

@@ -24,7 +24,8 @@ typedef enum hlorun_status {
   HLORUN_NOT_FOUND = 4,         // no such file, function or argument
   HLORUN_OUT_OF_MEMORY = 5,
   HLORUN_SYSTEM_ERROR = 6,  // the operating system refused a request
-  HLORUN_INTERNAL_ERROR = 7
+  HLORUN_INTERNAL_ERROR = 7,
+  HLORUN_CHECK_FAILED = 8  // a `check` op found a value that is not as expected
 } hlorun_status;
 
 // Filled by a call that fails, untouched by one that succeeds. It owns nothing, and may be NULL.
