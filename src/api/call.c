@@ -1,6 +1,7 @@
-// Calling a function. This is the hot path: on success it takes no lock, makes no system call and,
-// once there is a workspace, allocates only the results that it is asked to.
-#include "api/function.h"
+// Calling a static function. This is the hot path: on success it takes no lock, makes no system
+// call and, once there is a workspace, allocates only the results that it is asked to.
+#include "api/call.h"
+
 #include "api/span.h"
 #include "base/float_mode.h"
 
@@ -23,28 +24,9 @@ size_t call_frame_size(const hlorun_signature *whole) {
   return (size + MEMORY_ALIGNMENT - 1) & ~(size_t)(MEMORY_ALIGNMENT - 1);
 }
 
-// Leaves *out as it is unless the options hold a workspace.
-static hlorun_status take_callers_workspace(const hlorun_function *function,
-                                            const hlorun_call_options *options, char **out,
-                                            hlorun_error *err) {
-  hlorun_call_options chosen;
-  TRY(READ_OPTIONS(hlorun_call_options, options, &chosen, err));
-  if (!chosen.workspace) return HLORUN_OK;
-  if ((uintptr_t)chosen.workspace % HLORUN_WORKSPACE_ALIGNMENT != 0)
-    return FAIL_ARGUMENT(err, "the workspace is misaligned: its address must be a multiple of %d",
-                         HLORUN_WORKSPACE_ALIGNMENT);
-  size_t needed = hlorun_function_workspace_size(function);
-  if (chosen.workspace_size < needed)
-    return FAIL_ARGUMENT(err, "the workspace has %zu bytes, but the function needs %zu",
-                         chosen.workspace_size, needed);
-  *out = chosen.workspace;
-  return HLORUN_OK;
-}
-
-HOT_INLINE hlorun_status open_frame(hlorun_function *function, const hlorun_call_options *options,
-                                    call_frame *frame, hlorun_error *err) {
-  char *memory = NULL;
-  if (options) TRY(take_callers_workspace(function, options, &memory, err));
+// `memory` is the caller's workspace, or NULL.
+HOT_INLINE hlorun_status open_frame(hlorun_function *function, char *memory, call_frame *frame,
+                                    hlorun_error *err) {
   frame->borrowed = NULL;
   if (!memory) {
     frame->borrowed = workspace_borrow(&function->workspaces);
@@ -66,10 +48,13 @@ HOT_INLINE void close_frame(const call_frame *frame) {
   if (frame->borrowed) workspace_return(frame->borrowed);
 }
 
+// The addresses that a buffer takes. An opaque handle overlaps only itself.
+HOT_INLINE size_t extent_of(const hlorun_buffer *buffer) {
+  return buffer->space == &host_memory ? buffer->info.byte_size : 1;
+}
+
 // Here and below, an empty tensor is given a valid address, so that engines never meet NULL.
-HOT_INLINE void add_output(const hlorun_function *function, call_frame *frame, int index,
-                           void *memory) {
-  size_t size = function->whole->results.items[index].info.byte_size;
+HOT_INLINE void add_output(call_frame *frame, int index, void *memory, size_t size) {
   frame->outputs[index] = size > 0 ? memory : frame->scratch;
   if (size > 0) frame->written[frame->written_count++] = span_of(memory, size, index);
 }
@@ -122,7 +107,7 @@ HOT_INLINE hlorun_status add_weights_and_run(const hlorun_function *function,
     weight w = function->weights.items[i];
     frame->inputs[w.position] = NULL;
     if (w.buffer)
-      TRY(add_input(function, frame, w.position, w.buffer->memory, w.buffer->info.byte_size, err));
+      TRY(add_input(function, frame, w.position, w.buffer->memory, extent_of(w.buffer), err));
   }
   float_mode found = float_mode_enter(function->flags & HLORUN_FLUSH_SUBNORMALS);
   hlorun_status status = function->engine->execute(function->executable.handle, frame->inputs,
@@ -131,28 +116,18 @@ HOT_INLINE hlorun_status add_weights_and_run(const hlorun_function *function,
   return status;
 }
 
-HOT_INLINE hlorun_status check_counts(const hlorun_function *function, size_t input_count,
-                                      size_t output_count, hlorun_error *err) {
-  const hlorun_signature *signature = &function->signature;
-  if (input_count == (size_t)signature->arguments.count &&
-      output_count == (size_t)signature->results.count)
-    return HLORUN_OK;
-  return signature_refuse_counts(signature, input_count, output_count, err);
-}
-
 HOT_INLINE hlorun_status run_on_memory(const hlorun_function *function, call_frame *frame,
-                                       const void *const *inputs, size_t input_count,
-                                       void *const *outputs, size_t output_count,
+                                       const void *const *inputs, void *const *outputs,
                                        hlorun_error *err) {
   const port_list *arguments = &function->signature.arguments;
   const port_list *results = &function->signature.results;
-  for (size_t i = 0; i < output_count; i++) {
+  for (size_t i = 0; i < (size_t)results->count; i++) {
     if (!port_accepts_memory(&results->items[i], outputs[i]))
       return port_refuse_memory(results, i, outputs[i], err);
-    add_output(function, frame, (int)i, outputs[i]);
+    add_output(frame, (int)i, outputs[i], results->items[i].info.byte_size);
   }
   TRY(seal_outputs(function, frame, err));
-  for (size_t i = 0; i < input_count; i++) {
+  for (size_t i = 0; i < (size_t)arguments->count; i++) {
     const port *p = &arguments->items[i];
     if (!port_accepts_memory(p, inputs[i])) return port_refuse_memory(arguments, i, inputs[i], err);
     TRY(add_input(function, frame, p->position, inputs[i], p->info.byte_size, err));
@@ -160,62 +135,82 @@ HOT_INLINE hlorun_status run_on_memory(const hlorun_function *function, call_fra
   return add_weights_and_run(function, frame, err);
 }
 
+HOT_INLINE hlorun_status call_on_host(hlorun_function *function, const void *const *inputs,
+                                      void *const *outputs, char *memory, hlorun_error *err) {
+  call_frame frame;
+  TRY(open_frame(function, memory, &frame, err));
+  hlorun_status status = run_on_memory(function, &frame, inputs, outputs, err);
+  close_frame(&frame);
+  return status;
+}
+
 hlorun_status hlorun_function_call(hlorun_function *function, const void *const *inputs,
                                    size_t input_count, void *const *outputs, size_t output_count,
                                    const hlorun_call_options *options, hlorun_error *err) {
   REQUIRE(function, err);
-  TRY(check_counts(function, input_count, output_count, err));
   if (input_count > 0) REQUIRE(inputs, err);
   if (output_count > 0) REQUIRE(outputs, err);
-  call_frame frame;
-  TRY(open_frame(function, options, &frame, err));
-  hlorun_status status =
-      run_on_memory(function, &frame, inputs, input_count, outputs, output_count, err);
-  close_frame(&frame);
-  return status;
+  if (!function->runs_on_pointers || options ||
+      input_count != (size_t)function->signature.arguments.count ||
+      output_count != (size_t)function->signature.results.count)
+    return dispatch_pointers(function, inputs, input_count, outputs, output_count, options, err);
+  return call_on_host(function, inputs, outputs, NULL, err);
 }
 
 static hlorun_status run_on_buffers(const hlorun_function *function, call_frame *frame,
-                                    hlorun_buffer *const *inputs, size_t input_count,
-                                    hlorun_buffer *const *outputs, size_t output_count,
-                                    hlorun_error *err) {
-  hlorun_client *client = function->program->client;
+                                    const call *c, hlorun_error *err) {
   const port_list *arguments = &function->signature.arguments;
   const port_list *results = &function->signature.results;
-  for (size_t i = 0; i < input_count; i++) TRY(buffer_check(inputs[i], client, arguments, i, err));
-  for (size_t i = 0; i < output_count; i++) {
-    if (outputs[i]) {
-      TRY(buffer_check(outputs[i], client, results, i, err));
-    } else {
-      TRY(buffer_allocate(client, &results->items[i].info, &frame->made[i], err));
-    }
-    add_output(function, frame, (int)i, (outputs[i] ? outputs[i] : frame->made[i])->memory);
+  for (int i = 0; i < results->count; i++) {
+    if (!c->outputs[i])
+      TRY(buffer_allocate(function->program->client, function->engine->memory,
+                          &results->items[i].info, &frame->made[i], err));
+    const hlorun_buffer *output = c->outputs[i] ? c->outputs[i] : frame->made[i];
+    add_output(frame, i, output->memory, extent_of(output));
   }
   TRY(seal_outputs(function, frame, err));
-  for (size_t i = 0; i < input_count; i++) {
-    const port *p = &arguments->items[i];
-    TRY(add_input(function, frame, p->position, inputs[i]->memory, p->info.byte_size, err));
-  }
+  for (int i = 0; i < arguments->count; i++)
+    TRY(add_input(function, frame, arguments->items[i].position, c->inputs[i]->memory,
+                  extent_of(c->inputs[i]), err));
   return add_weights_and_run(function, frame, err);
 }
 
-hlorun_status hlorun_function_call_buffers(hlorun_function *function, hlorun_buffer *const *inputs,
-                                           size_t input_count, hlorun_buffer **outputs,
-                                           size_t output_count, const hlorun_call_options *options,
-                                           hlorun_error *err) {
-  REQUIRE(function, err);
-  TRY(check_counts(function, input_count, output_count, err));
-  if (input_count > 0) REQUIRE(inputs, err);
-  if (output_count > 0) REQUIRE(outputs, err);
+static hlorun_status call_on_buffers(hlorun_function *function, const call *c, char *memory,
+                                     hlorun_error *err) {
   call_frame frame;
-  TRY(open_frame(function, options, &frame, err));
-  for (size_t i = 0; i < output_count; i++) frame.made[i] = NULL;
-  hlorun_status status =
-      run_on_buffers(function, &frame, inputs, input_count, outputs, output_count, err);
-  for (size_t i = 0; i < output_count; i++) {
+  TRY(open_frame(function, memory, &frame, err));
+  int count = function->signature.results.count;
+  for (int i = 0; i < count; i++) frame.made[i] = NULL;
+  hlorun_status status = run_on_buffers(function, &frame, c, err);
+  for (int i = 0; i < count; i++) {
     if (status != HLORUN_OK) hlorun_buffer_free(frame.made[i]);
-    if (status == HLORUN_OK && !outputs[i]) outputs[i] = frame.made[i];
+    if (status == HLORUN_OK && !c->outputs[i]) c->outputs[i] = frame.made[i];
   }
   close_frame(&frame);
   return status;
+}
+
+// Clears *in_place if the buffer is not where the engine can use it.
+HOT_INLINE hlorun_status check_buffer(const hlorun_function *function, const port_list *ports,
+                                      int index, const hlorun_buffer *buffer, bool *in_place,
+                                      hlorun_error *err) {
+  *in_place &= buffer->space == function->engine->memory;
+  if (tensor_types_equal(&ports->items[index].info, &buffer->info)) return HLORUN_OK;
+  return port_check_type(ports, (size_t)index, &buffer->info, err);
+}
+
+hlorun_status call_static(hlorun_function *function, const call *c, char *memory,
+                          hlorun_error *err) {
+  if (!c->on_buffers)
+    return function->runs_on_pointers
+               ? call_on_host(function, c->input_pointers, c->output_pointers, memory, err)
+               : stage_call(function, c, memory, err);
+  const port_list *arguments = &function->signature.arguments;
+  const port_list *results = &function->signature.results;
+  bool in_place = true;
+  for (int i = 0; i < arguments->count; i++)
+    TRY(check_buffer(function, arguments, i, c->inputs[i], &in_place, err));
+  for (int i = 0; i < results->count; i++)
+    if (c->outputs[i]) TRY(check_buffer(function, results, i, c->outputs[i], &in_place, err));
+  return (in_place ? call_on_buffers : stage_call)(function, c, memory, err);
 }

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_THREAD_COUNT = 4096 };
+enum { MAX_THREAD_COUNT = 4096, CALL_THREAD_COUNT = 8 };
 
 #define QUOTE(token) #token
 #define VERSION_TEXT(major, minor, patch) QUOTE(major) "." QUOTE(minor) "." QUOTE(patch)
@@ -45,6 +45,14 @@ static hlorun_status start_engine(hlorun_client *client, const hlorun_client_opt
   return pool_create(client->context.allocator, threads, &client->context.pool, err);
 }
 
+static void start_monotonic_condition(pthread_cond_t *condition) {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+  pthread_cond_init(condition, &attributes);
+  pthread_condattr_destroy(&attributes);
+}
+
 hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_client **out,
                                    hlorun_error *err) {
   REQUIRE_OUT(out, err);
@@ -61,6 +69,11 @@ hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_
     client->hooks = *chosen.allocator;
     client->context.allocator = &client->hooks;
   }
+  client->context.platform = "cpu";
+  client->loaded.lock = client->order_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  start_monotonic_condition(&client->call_ended);
+  task_queue_open(&client->compilations, 1);
+  task_queue_open(&client->calls, CALL_THREAD_COUNT);
   hlorun_status status = start_engine(client, &chosen, err);
   if (status != HLORUN_OK) {
     hlorun_client_free(client);
@@ -70,10 +83,25 @@ hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_
   return HLORUN_OK;
 }
 
-void hlorun_client_free(hlorun_client *client) {
-  if (!client || !ref_release(&client->refs)) return;
+static void release_client(hlorun_client *client) {
+  if (!ref_release(&client->refs)) return;
+  task_queue_close(&client->calls);
+  task_queue_close(&client->compilations);
+  pthread_cond_destroy(&client->call_ended);
   pool_destroy(client->context.pool);
   memory_release(client->context.allocator, client);
+}
+
+void hlorun_client_wait(hlorun_client *client) {
+  task_queue_drain(&client->calls);  // first, since calls start compilations
+  task_queue_drain(&client->compilations);
+}
+
+void hlorun_client_free(hlorun_client *client) {
+  if (!client) return;
+  hlorun_client_wait(client);
+  registry_forget(&client->loaded, NULL);
+  release_client(client);
 }
 
 int hlorun_client_thread_count(const hlorun_client *client) {
@@ -88,5 +116,5 @@ void *client_new_handle(hlorun_client *client, size_t size) {
 
 void client_free_handle(hlorun_client *client, void *handle) {
   memory_release(client->context.allocator, handle);
-  hlorun_client_free(client);
+  release_client(client);
 }

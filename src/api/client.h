@@ -2,7 +2,8 @@
 #define HLORUN_API_CLIENT_H
 
 #include "api/engine.h"
-#include "api/handle.h"
+#include "api/registry.h"
+#include "base/task_queue.h"
 
 struct hlorun_client {
   ref_count refs;
@@ -10,6 +11,11 @@ struct hlorun_client {
   engine_context context;
   const engine *engine;
   bool may_fall_back;  // to the evaluator
+
+  registry loaded;
+  task_queue compilations, calls;
+  pthread_mutex_t order_lock;  // guards the futures, and the uses of buffers
+  pthread_cond_t call_ended;
 };
 
 // Cleared memory for a handle that keeps the client alive until client_free_handle. NULL on

@@ -8,8 +8,8 @@ typedef struct pairing {
 } pairing;
 
 static bool try_pair(pairing *p, int argument, int result) {
-  if (p->donors[result] >= 0 ||
-      !tensor_types_equal(&p->arguments->items[argument].info, &p->results->items[result].info))
+  if (p->donors[result] >= 0 || !tensor_types_compatible(&p->arguments->items[argument].info,
+                                                         &p->results->items[result].info))
     return false;
   p->donors[result] = argument;
   p->is_paired[argument] = true;
@@ -24,9 +24,8 @@ static bool pair_with_any_result(pairing *p, int argument) {
   return false;
 }
 
-hlorun_status donation_pair(const hlorun_signature *signature,
-                            const hlorun_compile_options *options, arena *scratch, int *donors,
-                            hlorun_error *err) {
+hlorun_status donation_pair(const hlorun_signature *signature, const size_t *donated, size_t count,
+                            arena *scratch, int *donors, hlorun_error *err) {
   const port_list *arguments = &signature->arguments, *results = &signature->results;
   pairing p = {arguments, results, donors, ARENA_ARRAY(scratch, bool, arguments->count), 0};
   if (!p.is_paired) return FAIL_NO_MEMORY(err);
@@ -36,8 +35,8 @@ hlorun_status donation_pair(const hlorun_signature *signature,
     int result = arguments->items[i].aliased_result;
     if (result >= 0 && result < results->count) try_pair(&p, i, result);
   }
-  for (size_t i = 0; i < options->donated_count; i++) {
-    size_t index = options->donated[i];
+  for (size_t i = 0; i < count; i++) {
+    size_t index = donated[i];
     TRY(port_check_index(signature, index, err));
     if (!pair_with_any_result(&p, (int)index))
       return FAIL_ARGUMENT(err, "%s cannot be donated: no result of type %s is left to take it",

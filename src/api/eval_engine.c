@@ -76,6 +76,7 @@ static hlorun_status eval_compile(const engine_context *context, const engine_re
       .handle = e,
       .target = "portable",
       .workspace_size = e->workspace_size,
+      .memory_size = e->module.memory.size,
       .evaluator_steps = list_steps(e->body, request->plan),
   };
   return HLORUN_OK;

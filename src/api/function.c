@@ -1,58 +1,121 @@
-// Functions: compiling, and what can be asked of the result.
+// Functions: making a static one, and what can be asked of any.
 #include "api/function.h"
 
-#include <inttypes.h>
-
 #include "api/donation.h"
+#include "api/dynamic.h"
 
-enum { KNOWN_FLAGS = HLORUN_FLUSH_SUBNORMALS | HLORUN_KEEP_PLAN };
-
-hlorun_function *function_new(hlorun_program *program, const hlorun_signature *whole,
-                              uint64_t flags) {
-  const hlorun_allocator *allocator = program->client->context.allocator;
-  hlorun_function *function = memory_allocate_zeroed(allocator, 1, sizeof *function);
-  if (!function) return NULL;
-  ref_retain(&program->refs);
-  function->program = program;
-  function->flags = flags;
-  function->whole = whole;
-  function->signature = *whole;
-  function->memory.allocator = allocator;
-  function->plan.allocator = allocator;
-  function->workspaces.allocator = allocator;
-  function->donors = ARENA_ARRAY(&function->memory, int, whole->results.count);
-  if (function->donors) return function;
-  hlorun_function_free(function);
-  return NULL;
+static hlorun_status hide_weights(hlorun_function *function, weight_list weights,
+                                  hlorun_error *err) {
+  const port_list *all = &function->whole->arguments;
+  bool *is_bound = ARENA_ARRAY(&function->memory, bool, all->count);
+  if (!is_bound) return FAIL_NO_MEMORY(err);
+  for (int i = 0; i < weights.count; i++) is_bound[weights.items[i].position] = true;
+  port_list *left = &function->signature.arguments;
+  *left = (port_list){.noun = all->noun};
+  for (int i = 0; i < all->count; i++)
+    if (!is_bound[i] && !LIST_PUSH(&function->memory, left, all->items[i]))
+      return FAIL_NO_MEMORY(err);
+  for (int i = 0; i < function->whole->results.count; i++)
+    if (function->donors[i] >= 0 && is_bound[function->donors[i]]) function->donors[i] = -1;
+  return signature_list_full(&function->signature, &function->memory, err);
 }
 
-static hlorun_status compile_on(const engine *chosen, hlorun_function *function,
-                                const void *const *bound, hlorun_error *err) {
+hlorun_status function_new(const function_spec *spec, hlorun_function **out, hlorun_error *err) {
+  const hlorun_client *client = spec->program->client;
+  const hlorun_allocator *allocator = client->context.allocator;
+  hlorun_function *function = *out = memory_allocate_zeroed(allocator, 1, sizeof *function);
+  if (!function) return FAIL_NO_MEMORY(err);
+  ref_retain(&spec->program->refs);
+  function->program = spec->program;
+  function->flags = spec->flags;
+  function->whole = spec->whole;
+  function->signature = *spec->whole;
+  function->engine = spec->engine ? spec->engine : client->engine;
+  function->executable.target = "";
+  function->memory.allocator = function->plan.allocator = function->workspaces.allocator =
+      allocator;
+  size_t result_count = (size_t)spec->whole->results.count;
+  function->donors = ARENA_ARRAY(&function->memory, int, result_count);
+  if (!function->donors) return FAIL_NO_MEMORY(err);
+  if (spec->donors) {
+    memcpy(function->donors, spec->donors, result_count * sizeof(int));
+  } else {
+    TRY(donation_pair(spec->whole, NULL, 0, &function->memory, function->donors, err));
+  }
+  return spec->weights.count > 0 ? hide_weights(function, spec->weights, err) : HLORUN_OK;
+}
+
+hlorun_status function_keep_weight(hlorun_function *function, weight w, hlorun_error *err) {
+  if (!LIST_PUSH(&function->memory, &function->weights, (weight){.position = w.position}))
+    return FAIL_NO_MEMORY(err);
+  if (!w.buffer) return HLORUN_OK;
+  hlorun_buffer **kept = &function->weights.items[function->weights.count - 1].buffer;
+  const engine_memory *space = function->engine->memory;
+  return w.is_borrowed ? buffer_clone(w.buffer, space, kept, err)
+                       : buffer_bring(w.buffer, space, kept, err);
+}
+
+static hlorun_status compile_on_engine(hlorun_function *function, engine_request request,
+                                       hlorun_error *err) {
+  text_free(&function->plan);
+  TRY(function->engine->compile(&function->program->client->context, &request,
+                                &function->executable, err));
+  return function->plan.failed ? FAIL_NO_MEMORY(err) : HLORUN_OK;
+}
+
+static hlorun_status compile(hlorun_function *function, const void *const *bound,
+                             block_store *shared, hlorun_error *err) {
   engine_request request = {
       .module = &function->program->module,
       .entry = function->whole->source,
       .bound = bound,
       .donors = function->donors,
       .plan = function->flags & HLORUN_KEEP_PLAN ? &function->plan : NULL,
+      .shared = shared,
   };
-  text_free(&function->plan);
-  function->engine = chosen;
-  TRY(chosen->compile(&function->program->client->context, &request, &function->executable, err));
-  return function->plan.failed ? FAIL_NO_MEMORY(err) : HLORUN_OK;
-}
-
-hlorun_status function_compile(hlorun_function *function, const void *const *bound,
-                               hlorun_error *err) {
-  const hlorun_client *client = function->program->client;
   hlorun_error why;  // apart from `err`, which a success must leave untouched
   fenv_t found = enter_default_float_environment();
-  hlorun_status status = compile_on(client->engine, function, bound, &why);
+  hlorun_status status = compile_on_engine(function, request, &why);
   // Executable memory is all that a compiler asks of the system.
-  if (status == HLORUN_SYSTEM_ERROR && client->may_fall_back)
-    status = compile_on(&eval_engine, function, bound, &why);
+  if (status == HLORUN_SYSTEM_ERROR && function->program->client->may_fall_back) {
+    function->engine = &eval_engine;
+    status = compile_on_engine(function, request, &why);
+  }
   fesetenv(&found);
   if (status != HLORUN_OK && err) *err = why;
   return status;
+}
+
+// Borrowed weights are copied only afterwards, and only if the executable still reads them.
+static hlorun_status compile_with_weights(hlorun_function *function, const function_spec *spec,
+                                          hlorun_error *err) {
+  if (spec->weights.count == 0) return compile(function, NULL, spec->shared, err);
+  const void **bound = ARENA_ARRAY(&function->memory, const void *, spec->whole->arguments.count);
+  if (!bound) return FAIL_NO_MEMORY(err);
+  for (int i = 0; i < spec->weights.count; i++) {
+    weight w = spec->weights.items[i];
+    TRY(function_keep_weight(function, (weight){w.position, w.buffer, false}, err));
+    // An empty tensor gets some address too, since NULL means unbound.
+    const void *memory = function->weights.items[i].buffer->memory;
+    bound[w.position] = memory ? memory : bound;
+  }
+  TRY(compile(function, bound, spec->shared, err));
+  for (int i = 0; i < spec->weights.count; i++) {
+    weight given = spec->weights.items[i], *kept = &function->weights.items[i];
+    bool is_read = function->engine->reads_argument(function->executable.handle, given.position);
+    if (is_read && !(given.is_borrowed && kept->buffer == given.buffer)) continue;
+    hlorun_buffer_free(kept->buffer);
+    kept->buffer = NULL;
+    if (is_read) TRY(buffer_clone(given.buffer, function->engine->memory, &kept->buffer, err));
+  }
+  return HLORUN_OK;
+}
+
+hlorun_status function_build(const function_spec *spec, hlorun_function **out, hlorun_error *err) {
+  hlorun_function *function = NULL;
+  hlorun_status status = function_new(spec, &function, err);
+  if (status == HLORUN_OK) status = compile_with_weights(function, spec, err);
+  return function_deliver(status, function, out);
 }
 
 hlorun_status function_deliver(hlorun_status status, hlorun_function *function,
@@ -61,35 +124,19 @@ hlorun_status function_deliver(hlorun_status status, hlorun_function *function,
     hlorun_function_free(function);
     return status;
   }
-  function->workspaces.size =
-      call_frame_size(function->whole) + function->executable.workspace_size;
+  if (!function->dynamic) {
+    function->runs_on_pointers = function->engine->memory == &host_memory;
+    function->workspaces.size =
+        call_frame_size(function->whole) + function->executable.workspace_size;
+  }
   *out = function;
   return HLORUN_OK;
 }
 
-hlorun_status hlorun_program_compile(hlorun_program *program, const hlorun_compile_options *options,
-                                     hlorun_function **out, hlorun_error *err) {
-  REQUIRE_OUT(out, err);
-  REQUIRE(program, err);
-  hlorun_compile_options chosen;
-  TRY(READ_OPTIONS(hlorun_compile_options, options, &chosen, err));
-  if (chosen.donated_count > 0) REQUIRE(options->donated, err);
-  if (chosen.flags & ~(uint64_t)KNOWN_FLAGS)
-    return FAIL(err, HLORUN_UNSUPPORTED, NO_LOC,
-                "the flags 0x%" PRIx64 " hold one that hlorun %s does not have", chosen.flags,
-                hlorun_version());
-  const hlorun_signature *entry = NULL;
-  TRY(hlorun_program_find_signature(program, chosen.entry, &entry, err));
-
-  hlorun_function *function = function_new(program, entry, chosen.flags);
-  if (!function) return FAIL_NO_MEMORY(err);
-  hlorun_status status = donation_pair(entry, &chosen, &function->memory, function->donors, err);
-  if (status == HLORUN_OK) status = function_compile(function, NULL, err);
-  return function_deliver(status, function, out);
-}
-
 void hlorun_function_free(hlorun_function *function) {
   if (!function || !ref_release(&function->refs)) return;
+  registry_remove(&function->program->client->loaded, &function->listing);
+  dynamic_free(function->dynamic);
   if (function->owner) {
     hlorun_function_free(function->owner);
   } else {

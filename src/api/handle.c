@@ -1,5 +1,6 @@
 #include "api/handle.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { LARGEST_PLAUSIBLE_OPTIONS = 4096 };
@@ -19,4 +20,11 @@ hlorun_status read_options(const char *type_name, const void *given, void *out, 
   }
   memcpy(out, given, given_size < size ? given_size : size);
   return HLORUN_OK;
+}
+
+hlorun_status check_flags(uint64_t flags, uint64_t known, hlorun_error *err) {
+  if ((flags & ~known) == 0) return HLORUN_OK;
+  return FAIL(err, HLORUN_UNSUPPORTED, NO_LOC,
+              "the flags 0x%" PRIx64 " hold one that hlorun %s does not have", flags,
+              hlorun_version());
 }

@@ -29,9 +29,22 @@ static inline void ref_retain(ref_count *refs) {
   atomic_fetch_add_explicit(refs, 1, memory_order_relaxed);
 }
 
+// For a handle that was found in a list, which its last holder may be about to take it off.
+static inline bool ref_retain_if_alive(ref_count *refs) {
+  long seen = atomic_load(refs);
+  while (seen >= 0 && !atomic_compare_exchange_weak(refs, &seen, seen + 1)) continue;
+  return seen >= 0;
+}
+
 // True for the last holder.
 static inline bool ref_release(ref_count *refs) {
   return atomic_fetch_sub_explicit(refs, 1, memory_order_acq_rel) == 0;
+}
+
+// Hands on a failure that was kept.
+static inline hlorun_status repeat_failure(const hlorun_error *failure, hlorun_error *err) {
+  if (err) *err = *failure;
+  return failure->status;
 }
 
 // Parsing and folding must not depend on the caller's rounding, nor trip its traps. Returns the
@@ -48,5 +61,7 @@ static inline fenv_t enter_default_float_environment(void) {
 #define READ_OPTIONS(type, given, out, err) read_options(#type, given, out, sizeof(type), err)
 hlorun_status read_options(const char *type_name, const void *given, void *out, size_t size,
                            hlorun_error *err);
+
+hlorun_status check_flags(uint64_t flags, uint64_t known, hlorun_error *err);
 
 #endif

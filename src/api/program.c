@@ -1,76 +1,82 @@
-// Programs: loading, and what can be asked before compiling.
+// Programs: their life, and what can be asked before compiling.
 #include "api/program.h"
 
-#include "base/file.h"
-#include "read/read.h"
+#include "ir/print.h"
 
-// A program's signatures may hold a tensor for each of its bytes, and this many more.
-enum { SPARE_SIGNATURE_BUDGET = 1 << 16 };
+hlorun_program *program_new(hlorun_client *client) {
+  hlorun_program *program = client_new_handle(client, sizeof *program);
+  if (!program) return NULL;
+  program->client = client;
+  program->module.memory.allocator = client->context.allocator;
+  return program;
+}
 
-static hlorun_status fill_program(hlorun_program *program, const void *bytes, size_t size,
-                                  const char *name, hlorun_error *err) {
+// A polymorphic export of JAX names only the arguments of the function that `main` wraps.
+static void recover_argument_names(ir_function *function) {
+  static const char wrapped[] = "_wrapped_jax_export_main";
+  for (const ir_op *op = function->body->first; op; op = op->next) {
+    const ir_function *callee = op->opcode == IR_CALL ? op->attrs.call.callee : NULL;
+    if (!callee || strncmp(callee->name, wrapped, strlen(wrapped)) != 0) continue;
+    for (int i = 0; i < op->operand_count; i++) {
+      const ir_value *passed = op->operands[i];
+      if (ir_is(passed, IR_CONVERT)) passed = passed->op->operands[0];
+      if (!passed->op && !function->arg_info[passed->index].name)
+        function->arg_info[passed->index].name = callee->arg_info[i].name;
+    }
+  }
+}
+
+hlorun_status program_describe(hlorun_program *program, int64_t budget, hlorun_error *err) {
   ir_module *module = &program->module;
-  TRY(read_program(module, size > 0 ? bytes : "", size, name, err));
   program->signatures = ARENA_ARRAY(&module->memory, hlorun_signature, module->functions.count);
   if (!program->signatures) return FAIL_NO_MEMORY(err);
-  int64_t budget = (int64_t)size + SPARE_SIGNATURE_BUDGET;
-  for (int i = 0; i < module->functions.count; i++)
-    TRY(signature_build(&program->signatures[i], module->functions.items[i], &module->memory,
-                        &budget, err));
+  for (int i = 0; i < module->functions.count; i++) {
+    ir_function *function = module->functions.items[i];
+    hlorun_signature *signature = &program->signatures[i];
+    recover_argument_names(function);
+    TRY(signature_build(signature, function, &module->memory, &budget, err));
+    if (strcmp(function->name, "main") == 0) signature->exported = module->exported;
+    TRY(signature_list_full(signature, &module->memory, err));
+  }
   return usage_count(module, &program->usage, err);
 }
 
-static hlorun_status load(hlorun_client *client, const void *bytes, size_t size,
-                          const hlorun_load_options *options, hlorun_program **out,
-                          hlorun_error *err) {
-  hlorun_program *program = client_new_handle(client, sizeof *program);
-  if (!program) return FAIL_NO_MEMORY(err);
-  program->client = client;
-  program->module.memory.allocator = client->context.allocator;
-
-  fenv_t found = enter_default_float_environment();
-  hlorun_status status = fill_program(program, bytes, size, options->name, err);
-  fesetenv(&found);
-  if (status != HLORUN_OK) {
+hlorun_status program_deliver(hlorun_status status, hlorun_program *program, hlorun_program **out) {
+  if (status == HLORUN_OK) {
+    *out = program;
+  } else {
     hlorun_program_free(program);
-    return status;
   }
-  *out = program;
-  return HLORUN_OK;
-}
-
-hlorun_status hlorun_program_load(hlorun_client *client, const void *bytes, size_t size,
-                                  const hlorun_load_options *options, hlorun_program **out,
-                                  hlorun_error *err) {
-  REQUIRE_OUT(out, err);
-  REQUIRE(client, err);
-  if (size > 0) REQUIRE(bytes, err);
-  hlorun_load_options chosen;
-  TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
-  return load(client, bytes, size, &chosen, out, err);
-}
-
-hlorun_status hlorun_program_load_file(hlorun_client *client, const char *path,
-                                       const hlorun_load_options *options, hlorun_program **out,
-                                       hlorun_error *err) {
-  REQUIRE_OUT(out, err);
-  REQUIRE(client, err);
-  REQUIRE(path, err);
-  hlorun_load_options chosen;
-  TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
-  if (!chosen.name) chosen.name = path;
-
-  file_contents file = {.allocator = client->context.allocator};
-  hlorun_status status = file_read(path, &file, err);
-  if (status == HLORUN_OK) status = load(client, file.data, file.size, &chosen, out, err);
-  memory_release(file.allocator, file.data);
   return status;
 }
 
 void hlorun_program_free(hlorun_program *program) {
   if (!program || !ref_release(&program->refs)) return;
+  hlorun_program *source = program->source;
+  registry_remove(&program->client->loaded, &program->listing);
   arena_free(&program->module.memory);
   client_free_handle(program->client, program);
+  hlorun_program_free(source);
+}
+
+hlorun_fingerprint hlorun_program_fingerprint(const hlorun_program *program) {
+  return (hlorun_fingerprint){program->listing.fingerprint.high, program->listing.fingerprint.low};
+}
+
+hlorun_status hlorun_program_print(const hlorun_program *program,
+                                   bool (*write)(void *user_data, const char *text, size_t size),
+                                   void *user_data, hlorun_error *err) {
+  REQUIRE(program, err);
+  REQUIRE(write, err);
+  text_buffer text = {.allocator = program->client->context.allocator};
+  fenv_t found = enter_default_float_environment();
+  ir_print_module(&text, &program->module);
+  fesetenv(&found);
+  hlorun_status status = text.failed ? FAIL_NO_MEMORY(err) : HLORUN_OK;
+  if (status == HLORUN_OK && !write(user_data, text.data, text.size))
+    status = FAIL(err, HLORUN_SYSTEM_ERROR, NO_LOC, "the program's text could not be written");
+  text_free(&text);
+  return status;
 }
 
 size_t hlorun_program_function_count(const hlorun_program *program) {

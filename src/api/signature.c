@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+_Static_assert((int)HLORUN_BY_VALUE == (int)IR_BY_VALUE,
+               "constraints are shown as the graph holds them");
+
 typedef struct flattener {
   arena *memory;
   int64_t *budget;
@@ -25,6 +28,7 @@ static hlorun_status flatten(const flattener *f, const ir_type *type, const char
                 "the function's tuples have too many members: pass fewer, larger tensors");
   if (type->kind != IR_TUPLE_TYPE) {
     port p = {tensor_info_of_type(type, name), .position = f->ports->count, .aliased_result = -1};
+    p.origin = p.position;
     p.alignment = tensor_alignment(&p.info);
     return LIST_PUSH(f->memory, f->ports, p) ? HLORUN_OK : FAIL_NO_MEMORY(f->err);
   }
@@ -40,7 +44,7 @@ static const char *or_empty(const char *name) { return name ? name : ""; }
 
 hlorun_status signature_build(hlorun_signature *out, const ir_function *source, arena *memory,
                               int64_t *budget, hlorun_error *err) {
-  *out = (hlorun_signature){source, {.noun = "argument"}, {.noun = "result"}};
+  *out = (hlorun_signature){source, {.noun = "argument"}, {.noun = "result"}, .exported = NULL};
   const ir_region *body = source->body;
   int *first_of_result = ARENA_ARRAY(memory, int, body->result_count);
   if (!first_of_result) return FAIL_NO_MEMORY(err);
@@ -60,10 +64,32 @@ hlorun_status signature_build(hlorun_signature *out, const ir_function *source, 
     for (int leaf = first; leaf < out->arguments.count; leaf++) {
       port *p = &out->arguments.items[leaf];
       p->donated = marks->donated;
+      p->constraint = (hlorun_constraint)marks->constraint;
       if (is_aliased) p->aliased_result = first_of_result[marks->aliased_result] + leaf - first;
     }
   }
   return HLORUN_OK;
+}
+
+// Python's arguments keep their order in `main`, after the platform index and the tokens.
+hlorun_status signature_list_full(hlorun_signature *signature, arena *memory, hlorun_error *err) {
+  const ir_exported *exported = signature->exported;
+  const port_list *arguments = &signature->arguments;
+  memset(&signature->full, 0, sizeof signature->full);
+  if (!exported) return HLORUN_OK;
+  int next = 0, end = exported->token_count + (exported->platform_count > 1);
+  bool done = true;
+  for (int i = -1; i < exported->python_arg_count; i++) {
+    const ir_python_arg *leaf = i >= 0 ? &exported->python_args[i] : NULL;
+    if (leaf && leaf->position < 0)
+      done &= LIST_PUSH(memory, &signature->full, (full_entry){leaf->name, -1});
+    if (leaf && leaf->position >= 0) end = leaf->position + 1;
+    for (; next < arguments->count && arguments->items[next].origin < end; next++)
+      done &=
+          LIST_PUSH(memory, &signature->full, (full_entry){arguments->items[next].info.name, next});
+  }
+  if (signature->full.count == next || next < arguments->count) signature->full.count = 0;
+  return done ? HLORUN_OK : FAIL_NO_MEMORY(err);
 }
 
 void brief_list_add(brief_list *list, const char *format, ...) {
@@ -122,6 +148,22 @@ hlorun_status port_check_type(const port_list *ports, size_t index, const hlorun
                        tensor_type_name(expected).text, tensor_type_name(given).text);
 }
 
+hlorun_status port_check_fits(const port_list *ports, size_t index, const hlorun_tensor_info *given,
+                              hlorun_error *err) {
+  if (tensor_types_compatible(&ports->items[index].info, given)) return HLORUN_OK;
+  return port_check_type(ports, index, given, err);
+}
+
+hlorun_status port_check_shape(const port_list *ports, size_t index, hlorun_shape shape,
+                               hlorun_error *err) {
+  hlorun_tensor_info given;
+  hlorun_error why;
+  if (tensor_info_describe(ports->items[index].info.dtype, shape.rank, shape.dims, &given, &why))
+    return FAIL_ARGUMENT(err, "%s has a bad shape: %s", port_label_of(ports, index).text,
+                         why.message);
+  return port_check_fits(ports, index, &given, err);
+}
+
 hlorun_status port_refuse_memory(const port_list *ports, size_t index, const void *memory,
                                  hlorun_error *err) {
   const port *p = &ports->items[index];
@@ -136,7 +178,13 @@ hlorun_status port_refuse_memory(const port_list *ports, size_t index, const voi
 hlorun_status signature_refuse_counts(const hlorun_signature *signature, size_t input_count,
                                       size_t output_count, hlorun_error *err) {
   const port_list *arguments = &signature->arguments, *results = &signature->results;
-  if (input_count != (size_t)arguments->count)
+  bool is_full = signature->full.count > 0 && input_count == (size_t)signature->full.count;
+  if (input_count != (size_t)arguments->count && !is_full && signature->full.count > 0)
+    return FAIL_ARGUMENT(
+        err, "%.200s takes %d argument%s (%s), or %d with those that JAX dropped, got %zu",
+        signature->source->name, arguments->count, plural(arguments->count),
+        list_ports(arguments).text, signature->full.count, input_count);
+  if (input_count != (size_t)arguments->count && !is_full)
     return FAIL_ARGUMENT(err,
                          "%.200s takes %d argument%s (%s), got %zu. JAX drops unused arguments "
                          "unless the function is jitted with keep_unused=True",
@@ -174,6 +222,18 @@ const hlorun_tensor_info *hlorun_signature_argument(const hlorun_signature *sign
 
 const hlorun_tensor_info *hlorun_signature_result(const hlorun_signature *signature, size_t index) {
   return info_at(&signature->results, index);
+}
+
+size_t hlorun_signature_full_count(const hlorun_signature *signature) {
+  return (size_t)signature->full.count;
+}
+
+ptrdiff_t hlorun_signature_full_entry(const hlorun_signature *signature, size_t index,
+                                      const char **out_name) {
+  full_entry entry = {"", -1};
+  if (index < (size_t)signature->full.count) entry = signature->full.items[index];
+  if (out_name) *out_name = entry.name;
+  return entry.index;
 }
 
 static hlorun_status find_port(const port_list *ports, const char *name, size_t *out_index,

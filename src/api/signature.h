@@ -11,8 +11,10 @@ typedef struct port {
   hlorun_tensor_info info;
   size_t alignment;
   int position;        // in the program's signature, which binding does not renumber
+  int origin;          // in the function as it was read, before settings took arguments out
   int aliased_result;  // the position that the program pairs this argument with; or -1
   bool donated;        // by the program
+  hlorun_constraint constraint;
 } port;
 
 typedef struct port_list {
@@ -21,15 +23,26 @@ typedef struct port_list {
   int count, capacity;
 } port_list;
 
+// An entry of the Python function's full list of arguments.
+typedef struct full_entry {
+  const char *name;
+  int index;  // among the arguments; -1 if it was dropped
+} full_entry;
+
 struct hlorun_signature {
   const ir_function *source;
   port_list arguments, results;
+  const ir_exported *exported;  // or NULL
+  LIST(full_entry) full;        // empty unless an argument was dropped
 };
 
 // `budget` counts down the types that may still be visited: through aliases, a short text can spell
 // a tuple of any size.
 hlorun_status signature_build(hlorun_signature *out, const ir_function *source, arena *memory,
                               int64_t *budget, hlorun_error *err);
+
+// Works out `full` anew, after arguments were taken out or replaced.
+hlorun_status signature_list_full(hlorun_signature *signature, arena *memory, hlorun_error *err);
 
 // `argument 2 ("x")`, for messages.
 typedef struct {
@@ -42,6 +55,11 @@ hlorun_status port_check_index(const hlorun_signature *signature, size_t argumen
                                hlorun_error *err);
 hlorun_status port_check_type(const port_list *ports, size_t index, const hlorun_tensor_info *given,
                               hlorun_error *err);
+// `given` is static, and the port may be dynamic.
+hlorun_status port_check_fits(const port_list *ports, size_t index, const hlorun_tensor_info *given,
+                              hlorun_error *err);
+hlorun_status port_check_shape(const port_list *ports, size_t index, hlorun_shape shape,
+                               hlorun_error *err);
 hlorun_status port_refuse_memory(const port_list *ports, size_t index, const void *memory,
                                  hlorun_error *err);
 hlorun_status signature_refuse_counts(const hlorun_signature *signature, size_t input_count,

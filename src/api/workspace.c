@@ -7,6 +7,7 @@ workspace *workspace_find_free(workspace_cache *cache) {
 
   workspace *fresh = memory_allocate(cache->allocator, sizeof *fresh + cache->size);
   if (!fresh) return NULL;
+  if (cache->cleared) memset(fresh->memory, 0, cache->size);
   atomic_init(&fresh->in_use, true);
   do {
     fresh->next = first;

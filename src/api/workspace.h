@@ -19,6 +19,7 @@ typedef struct workspace {
 typedef struct workspace_cache {
   const hlorun_allocator *allocator;
   size_t size;
+  bool cleared;              // new workspaces start as zeros
   _Atomic(workspace *) all;  // only ever grows
   // What each thread used last. Trying that first keeps threads off each other's cache lines.
   _Atomic(workspace *) hints[1 << WORKSPACE_HINT_BITS];

@@ -19,6 +19,7 @@ static char *add_block(arena *a, size_t size) {
   }
   block->previous = a->blocks;
   a->blocks = block;
+  a->size += size;
   return (char *)block + MEMORY_ALIGNMENT;
 }
 

@@ -10,6 +10,7 @@ typedef struct arena {
   struct arena_block *blocks;
   char *next, *end;
   size_t block_size;
+  size_t size;  // of all blocks
   bool failed;  // an allocation has failed
 } arena;
 

@@ -6,13 +6,13 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/float_mode.h"
 #include "base/placement.h"
+#include "base/thread.h"
 
 enum {
   UNITS_PER_SHARE = 16,
@@ -195,21 +195,13 @@ static void *worker_main(void *argument) {
   return NULL;
 }
 
-// Workers inherit a mask that keeps the host's signals away from them. Faults stay open, so that
-// the host's crash handler still runs.
 static void start_workers(thread_pool *pool) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-  sigset_t blocked, found;
-  sigfillset(&blocked);
-  for (size_t i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &found);
   pool->process = getpid();
   for (pool->running_count = 1; pool->running_count < pool->thread_count; pool->running_count++) {
     worker *w = &pool->workers[pool->running_count];
     w->pool = pool;
-    if (pthread_create(&w->thread, NULL, worker_main, w) != 0) break;
+    if (!thread_start(&w->thread, worker_main, w)) break;
   }
-  pthread_sigmask(SIG_SETMASK, &found, NULL);
   sched_yield();
 }
 

@@ -1,0 +1,54 @@
+// Clients. The conventions of hlorun.h hold here.
+#ifndef HLORUN_CLIENT_H
+#define HLORUN_CLIENT_H
+
+#include <stdbool.h>
+
+#include "hlorun/profile.h"
+#include "hlorun/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct hlorun_client hlorun_client;  // an engine, with its threads and memory hooks
+
+typedef enum hlorun_engine {
+  HLORUN_ENGINE_DEFAULT = 0,  // native; the evaluator if there is no back end or executable memory
+  HLORUN_ENGINE_NATIVE = 1,   // machine code for this processor
+  HLORUN_ENGINE_EVAL = 2      // the evaluator: op by op, on the calling thread
+} hlorun_engine;
+
+typedef struct hlorun_client_options {
+  size_t struct_size;
+  hlorun_engine engine;
+  // Threads that share one call, the caller included, so 1 starts no thread. By default, the
+  // processors that this process may use. They start at the first call that needs them.
+  int thread_count;
+  // The highest instruction set to use: "avx2" or "avx512". By default, $HLORUN_ISA or no cap.
+  const char *isa;
+  // Copied. The hooks must work until the last handle that came from the client is freed.
+  const hlorun_allocator *allocator;
+  const hlorun_profiler *profiler;
+} hlorun_client_options;
+
+// The caller frees *out with hlorun_client_free. Thread-safe.
+HLORUN_API hlorun_status hlorun_client_create(const hlorun_client_options *options,
+                                              hlorun_client **out, hlorun_error *err);
+
+// Accepts NULL. Waits as hlorun_client_wait does, and unloads what the client kept. Its threads
+// stop once its programs, functions, buffers and futures are freed too.
+HLORUN_API void hlorun_client_free(hlorun_client *client);
+
+// Waits for all asynchronous calls, their callbacks, and the compilations on the client's own
+// thread. On one of those threads it returns at once. Thread-safe.
+HLORUN_API void hlorun_client_wait(hlorun_client *client);
+
+// The most threads that one call uses, the caller included. Thread-safe.
+HLORUN_API int hlorun_client_thread_count(const hlorun_client *client);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

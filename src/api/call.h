@@ -1,0 +1,45 @@
+// The way from a public call to an engine: dispatch.c puts the inputs in order, dynamic.c finds the
+// specialization, staging.c moves tensors to where the engine needs them, and call.c runs it.
+#ifndef HLORUN_API_CALL_H
+#define HLORUN_API_CALL_H
+
+#include "api/function.h"
+
+typedef struct call {
+  bool on_buffers;
+  union {
+    hlorun_buffer *const *inputs;
+    const void *const *input_pointers;
+  };
+  union {
+    hlorun_buffer **outputs;
+    void *const *output_pointers;
+  };
+  hlorun_call_options options;
+  void *arranged;  // holds the inputs and their shapes if they were put in order; or NULL
+} call;
+
+// Checks the counts, and leaves one input for each argument, in order. call_release must follow.
+hlorun_status call_arrange(const hlorun_function *function, call *c, size_t input_count,
+                           size_t output_count, hlorun_error *err);
+void call_release(const hlorun_function *function, call *c);
+hlorun_status call_check_handles(const hlorun_function *function, const call *c, hlorun_error *err);
+
+// The rest take an arranged call, whose buffers are checked and ready.
+hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *err);
+hlorun_status call_dynamic(hlorun_function *function, const call *c, hlorun_error *err);
+// `memory` is a workspace that is large enough, or NULL.
+hlorun_status call_static(hlorun_function *function, const call *c, char *memory,
+                          hlorun_error *err);
+hlorun_status stage_call(hlorun_function *function, const call *c, char *memory, hlorun_error *err);
+
+// Checks the workspace in the call's options against a static function.
+hlorun_status call_check_workspace(const hlorun_function *function, const call *c,
+                                   hlorun_error *err);
+
+// hlorun_function_call, for all but its plainest case.
+hlorun_status dispatch_pointers(hlorun_function *function, const void *const *inputs,
+                                size_t input_count, void *const *outputs, size_t output_count,
+                                const hlorun_call_options *options, hlorun_error *err);
+
+#endif

@@ -1,0 +1,141 @@
+#include "api/dynamic.h"
+
+enum { DEFAULT_MAX_COUNT = 256, DEFAULT_MAX_BYTES = 1 << 30 };
+
+static const char *const constraint_names[] = {"", "rank", "shape", "value"};
+
+static hlorun_status describe_weight(hlorun_function *function, weight w, refine_argument *out,
+                                     hlorun_error *err) {
+  const hlorun_tensor_info *type = &w.buffer->info;
+  *out = (refine_argument){type->rank, NULL, NULL};
+  out->dims = arena_copy(&function->memory, type->dims, (size_t)type->rank, sizeof(int64_t));
+  if (!out->dims) return FAIL_NO_MEMORY(err);
+  if (function->whole->arguments.items[w.position].constraint != HLORUN_BY_VALUE) return HLORUN_OK;
+  void *contents = arena_allocate_data(&function->memory, type->byte_size);
+  out->contents = contents;
+  return contents ? buffer_read_now(w.buffer, contents, err) : FAIL_NO_MEMORY(err);
+}
+
+static hlorun_status find_open_arguments(dynamic_function *d, hlorun_error *err) {
+  const port_list *arguments = &d->function->signature.arguments;
+  brief_list unresolved = {0};
+  for (int i = 0; i < arguments->count; i++) {
+    const port *p = &arguments->items[i];
+    if (!port_is_open(p)) continue;
+    if (!LIST_PUSH(&d->function->memory, &d->open,
+                   (open_argument){i, p->constraint == HLORUN_BY_VALUE}))
+      return FAIL_NO_MEMORY(err);
+    if (p->constraint != HLORUN_UNCONSTRAINED)
+      brief_list_add(&unresolved, "%s by %s", port_label_of(arguments, (size_t)i).text,
+                     constraint_names[p->constraint]);
+  }
+  d->has_default = unresolved.size == 0;
+  if (d->has_default || d->options.mode != HLORUN_SPECIALIZE_DISABLED) return HLORUN_OK;
+  return FAIL_ARGUMENT(err,
+                       "specialization is disabled, but these constraints need it: %s. Set those "
+                       "types or values, or choose another mode",
+                       unresolved.text);
+}
+
+static hlorun_status add_dynamic_part(hlorun_function *function, outline *o, weight_list weights,
+                                      const hlorun_specialization_options *options,
+                                      hlorun_error *err) {
+  const hlorun_allocator *allocator = function->memory.allocator;
+  dynamic_function *d = function->dynamic = memory_allocate_zeroed(allocator, 1, sizeof *d);
+  if (!d) return FAIL_NO_MEMORY(err);
+  d->function = function;
+  d->outline = o;
+  ref_retain(&o->refs);
+  d->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  d->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  d->options = *options;
+  if (options->max_count == 0) d->options.max_count = DEFAULT_MAX_COUNT;
+  if (options->max_bytes == 0) d->options.max_bytes = DEFAULT_MAX_BYTES;
+  if (!cache_open(&d->cache, allocator, specialization_free)) return FAIL_NO_MEMORY(err);
+  d->shared = block_store_create(allocator);
+  d->bound = ARENA_ARRAY(&function->memory, refine_argument, function->whole->arguments.count);
+  if (!d->shared || !d->bound) return FAIL_NO_MEMORY(err);
+  for (int i = 0; i < weights.count; i++)
+    TRY(describe_weight(function, weights.items[i], &d->bound[weights.items[i].position], err));
+  return find_open_arguments(d, err);
+}
+
+static hlorun_status build_only_specialization(const dynamic_function *d, const function_spec *spec,
+                                               hlorun_function **out, hlorun_error *err) {
+  hlorun_program *refined = NULL;
+  TRY(outline_refine(d->outline, d->bound, &refined, err));
+  function_spec fixed = {refined, &refined->signatures[0], spec->flags, .weights = spec->weights};
+  hlorun_status status = function_build(&fixed, out, err);
+  hlorun_program_free(refined);
+  return status;
+}
+
+hlorun_status dynamic_build(outline *o, const function_spec *spec,
+                            const hlorun_specialization_options *options, hlorun_function **out,
+                            hlorun_error *err) {
+  hlorun_function *function = NULL;
+  hlorun_status status = function_new(spec, &function, err);
+  if (status == HLORUN_OK) status = add_dynamic_part(function, o, spec->weights, options, err);
+  if (status == HLORUN_OK && function->dynamic->open.count == 0) {
+    status = build_only_specialization(function->dynamic, spec, out, err);
+    hlorun_function_free(function);
+    return status;
+  }
+  if (status == HLORUN_OK && options->mode == HLORUN_SPECIALIZE_DISABLED)
+    function->engine = &eval_engine;
+  for (int i = 0; status == HLORUN_OK && i < spec->weights.count; i++)
+    status = function_keep_weight(function, spec->weights.items[i], err);
+  return function_deliver(status, function, out);
+}
+
+void dynamic_free(dynamic_function *d) {
+  if (!d) return;
+  cache_close(&d->cache);
+  block_store_release(d->shared);
+  outline_release(d->outline);
+  pthread_cond_destroy(&d->changed);
+  pthread_mutex_destroy(&d->lock);
+  memory_release(d->function->memory.allocator, d);
+}
+
+bool hlorun_function_is_dynamic(const hlorun_function *function) {
+  return function->dynamic != NULL;
+}
+
+hlorun_constraint hlorun_function_constraint(const hlorun_function *function,
+                                             size_t argument_index) {
+  const port_list *arguments = &function->signature.arguments;
+  if (!function->dynamic || argument_index >= (size_t)arguments->count) return HLORUN_UNCONSTRAINED;
+  return arguments->items[argument_index].constraint;
+}
+
+void hlorun_function_wait(hlorun_function *function) {
+  dynamic_function *d = function->dynamic;
+  if (!d) return;
+  pthread_mutex_lock(&d->lock);
+  while (d->pending > 0) pthread_cond_wait(&d->changed, &d->lock);
+  pthread_mutex_unlock(&d->lock);
+}
+
+uint64_t hlorun_function_statistic(const hlorun_function *function, hlorun_statistic statistic) {
+  dynamic_function *d = function->dynamic;
+  if (!d) return 0;
+  pthread_mutex_lock(&d->lock);
+  uint64_t counts[] = {
+      [HLORUN_CACHE_HITS] = d->hits,
+      [HLORUN_CACHE_MISSES] = d->misses,
+      [HLORUN_CACHE_EVICTIONS] = d->evictions,
+      [HLORUN_CACHE_COUNT] = d->cache.count,
+      [HLORUN_CACHE_BYTES] = d->cache.bytes + d->shared->bytes,
+      [HLORUN_CACHE_SHARED_BYTES] = d->shared->bytes,
+      [HLORUN_COMPILATIONS] = d->compilations,
+      [HLORUN_PENDING_COMPILATIONS] = d->pending,
+      [HLORUN_DEFAULT_CALLS] = 0,
+  };
+  pthread_mutex_unlock(&d->lock);
+  for (workspace *w = d->cache.readers.all; w; w = w->next) {
+    counts[HLORUN_CACHE_HITS] += reader_in(w)->hits;
+    counts[HLORUN_DEFAULT_CALLS] += reader_in(w)->default_calls;
+  }
+  return (size_t)statistic < COUNT_OF(counts) ? counts[statistic] : 0;
+}

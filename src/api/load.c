@@ -1,0 +1,125 @@
+// Loading programs, finding them again, and unloading them.
+#include <inttypes.h>
+
+#include "api/program.h"
+#include "base/file.h"
+#include "ir/print.h"
+#include "read/read.h"
+
+// A program's signatures may hold a tensor for each of its bytes, and this many more.
+enum { SPARE_SIGNATURE_BUDGET = 1 << 16 };
+
+static void release_program(void *handle) { hlorun_program_free(handle); }
+
+void program_list(hlorun_program *program, digest fingerprint, const char *name, bool keep) {
+  program->listing = (registry_entry){fingerprint, .key = name, .key_size = strlen(name),
+                                      .refs = &program->refs, .release = release_program};
+  registry_add(&program->client->loaded, &program->listing, keep);
+}
+
+// `place` is what messages call the program.
+static hlorun_status read_into(hlorun_program *program, const void *bytes, size_t size,
+                               const char *place, hlorun_error *err) {
+  fenv_t found = enter_default_float_environment();
+  hlorun_status status = read_program(&program->module, size > 0 ? bytes : "", size, place, err);
+  fesetenv(&found);
+  TRY(status);
+  return program_describe(program, (int64_t)size + SPARE_SIGNATURE_BUDGET, err);
+}
+
+static hlorun_status load(hlorun_client *client, const void *bytes, size_t size, const char *path,
+                          const hlorun_load_options *options, hlorun_program **out,
+                          hlorun_error *err) {
+  TRY(check_flags(options->flags, HLORUN_KEEP_LOADED, err));
+  bool keep = options->flags & HLORUN_KEEP_LOADED;
+  const char *name = options->name ? options->name : "";
+  registry_entry wanted = {digest_of(bytes, size, LOADED_FROM_BYTES), .key = name,
+                           .key_size = strlen(name)};
+  *out = registry_find(&client->loaded, &wanted, keep);
+  if (*out) return HLORUN_OK;
+
+  hlorun_program *program = program_new(client);
+  if (!program) return FAIL_NO_MEMORY(err);
+  hlorun_status status = read_into(program, bytes, size, options->name ? name : path, err);
+  if (status == HLORUN_OK) {
+    name = arena_copy_string(&program->module.memory, name, wanted.key_size);
+    if (!name) status = FAIL_NO_MEMORY(err);
+  }
+  if (status == HLORUN_OK) program_list(program, wanted.fingerprint, name, keep);
+  return program_deliver(status, program, out);
+}
+
+hlorun_status hlorun_program_load(hlorun_client *client, const void *bytes, size_t size,
+                                  const hlorun_load_options *options, hlorun_program **out,
+                                  hlorun_error *err) {
+  REQUIRE_OUT(out, err);
+  REQUIRE(client, err);
+  if (size > 0) REQUIRE(bytes, err);
+  hlorun_load_options chosen;
+  TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
+  return load(client, bytes, size, NULL, &chosen, out, err);
+}
+
+hlorun_status hlorun_program_load_file(hlorun_client *client, const char *path,
+                                       const hlorun_load_options *options, hlorun_program **out,
+                                       hlorun_error *err) {
+  REQUIRE_OUT(out, err);
+  REQUIRE(client, err);
+  REQUIRE(path, err);
+  hlorun_load_options chosen;
+  TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
+
+  file_contents file = {.allocator = client->context.allocator};
+  hlorun_status status = file_read(path, &file, err);
+  if (status == HLORUN_OK) status = load(client, file.data, file.size, path, &chosen, out, err);
+  memory_release(file.allocator, file.data);
+  return status;
+}
+
+hlorun_status program_adopt(hlorun_client *client, ir_module *module, hlorun_program **out,
+                            hlorun_error *err) {
+  *out = NULL;
+  hlorun_program *program = program_new(client);
+  if (program) {
+    program->module = *module;
+  } else {
+    arena_free(&module->memory);
+  }
+  *module = (ir_module){.memory = {.allocator = client->context.allocator}};
+  if (!program) return FAIL_NO_MEMORY(err);
+
+  text_buffer text = {.allocator = client->context.allocator};
+  fenv_t found = enter_default_float_environment();
+  ir_print_module(&text, &program->module);
+  fesetenv(&found);
+  hlorun_status status =
+      text.failed ? FAIL_NO_MEMORY(err)
+                  : program_describe(program, (int64_t)text.size + SPARE_SIGNATURE_BUDGET, err);
+  if (status == HLORUN_OK)
+    program_list(program, digest_of(text.data, text.size, BUILT_IN_MEMORY), "", false);
+  text_free(&text);
+  return program_deliver(status, program, out);
+}
+
+static hlorun_status refuse_fingerprint(hlorun_fingerprint fingerprint, hlorun_error *err) {
+  return FAIL(err, HLORUN_NOT_FOUND, NO_LOC,
+              "the client has no program with the fingerprint %016" PRIx64 "%016" PRIx64
+              ": one stays loaded while it has a handle, or with HLORUN_KEEP_LOADED",
+              fingerprint.high, fingerprint.low);
+}
+
+hlorun_status hlorun_client_find_program(hlorun_client *client, hlorun_fingerprint fingerprint,
+                                         hlorun_program **out, hlorun_error *err) {
+  REQUIRE_OUT(out, err);
+  REQUIRE(client, err);
+  registry_entry wanted = {.fingerprint = {fingerprint.high, fingerprint.low}};
+  *out = registry_find(&client->loaded, &wanted, false);
+  return *out ? HLORUN_OK : refuse_fingerprint(fingerprint, err);
+}
+
+hlorun_status hlorun_client_unload(hlorun_client *client, hlorun_fingerprint fingerprint,
+                                   hlorun_error *err) {
+  REQUIRE(client, err);
+  bool found = registry_forget(&client->loaded, &(digest){fingerprint.high, fingerprint.low});
+  return found ? HLORUN_OK : refuse_fingerprint(fingerprint, err);
+}
