@@ -22,17 +22,12 @@ static hlorun_status build_program(test_run *r, const hlorun_program *source,
                 "the test @%s takes arguments; make them constants, or call it from a function "
                 "that takes none",
                 test->name);
-  hlorun_program *program = r->program = client_new_handle(source->client, sizeof *program);
+  hlorun_program *program = r->program = program_new(source->client);
   if (!program) return FAIL_NO_MEMORY(err);
-  program->client = source->client;
   ir_module *module = &program->module;
-  module->memory.allocator = r->memory.allocator;
   TRY(harness_build(&source->module, test, !(flags & HLORUN_CHECK_FOLD_CONSTANTS), module,
                     &r->harness, err));
-  program->signatures = ARENA_ARRAY(&module->memory, hlorun_signature, module->functions.count);
-  if (!program->signatures) return FAIL_NO_MEMORY(err);
-  return signature_build(&program->signatures[r->harness.entry->index], r->harness.entry,
-                         &module->memory, &(int64_t){INT64_MAX}, err);
+  return program_describe(program, INT64_MAX, err);
 }
 
 static hlorun_status call(test_run *r, hlorun_error *err) {
@@ -130,9 +125,7 @@ hlorun_status hlorun_program_check(hlorun_program *program, const hlorun_check_o
   REQUIRE(program, err);
   hlorun_check_options chosen;
   TRY(READ_OPTIONS(hlorun_check_options, options, &chosen, err));
-  if (chosen.flags & ~(uint64_t)HLORUN_CHECK_FOLD_CONSTANTS)
-    return FAIL(err, HLORUN_UNSUPPORTED, NO_LOC, "the flags hold one that hlorun %s does not have",
-                hlorun_version());
+  TRY(check_flags(chosen.flags, HLORUN_CHECK_FOLD_CONSTANTS, err));
   if (chosen.entry) {
     const hlorun_signature *entry = NULL;
     TRY(hlorun_program_find_signature(program, chosen.entry, &entry, err));

@@ -128,7 +128,7 @@ static void the_caller_may_supply_the_workspace(void **state) {
   const void *inputs[] = {x, w, b};
   void *outputs[] = {first, second};
   long live = f->memory.live;
-  hlorun_call_options options = {sizeof options, memory, size};
+  hlorun_call_options options = {sizeof options, memory, .workspace_size = size};
   api_expect_ok(f, hlorun_function_call(f->function, inputs, 3, outputs, 2, &options, &f->err));
   api_expect_vector(first, y);
   assert_int_equal(f->memory.live, live);
