@@ -65,7 +65,9 @@ static void bad_memory_is_named(void **state) {
   float m[12];
   expect_refusal(f, call(f, (const void *[]){x, w}, 2, m, m + 4), "main takes 3 arguments (x: ");
   assert_non_null(strstr(f->err.message, "keep_unused=True"));
-  expect_refusal(f, hlorun_function_call(f->function, NULL, 3, NULL, 1, NULL, &f->err),
+  expect_refusal(f,
+                 hlorun_function_call(f->function, (const void *[]){x, w, w}, 3, (void *[]){m}, 1,
+                                      NULL, &f->err),
                  "main gives 2 results");
   const struct {
     const void *w;

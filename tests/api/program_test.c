@@ -64,7 +64,7 @@ static void null_handles_are_refused_or_ignored(void **state) {
 static void load_errors_carry_their_place(void **state) {
   api_fixture *f = *state;
   static const char text[] = "func.func @main() {\n  ?";
-  hlorun_load_options options = {sizeof options, "memory.mlir"};
+  hlorun_load_options options = {sizeof options, .name = "memory.mlir"};
   api_expect_error(
       f, hlorun_program_load(f->client, text, strlen(text), &options, &f->program, &f->err),
       HLORUN_INVALID_INPUT, "memory.mlir:2:3: ");

@@ -15,13 +15,20 @@ def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-@pytest.mark.parametrize(("library", "header"), [("hlorun", "hlorun.h"), ("hlorun_io", "io.h")])
+def headers_of(library):
+    """A header of libhlorun_io says so in its opening comment."""
+    texts = [path.read_text() for path in (ROOT / "include/hlorun").glob("*.h")]
+    in_io = library == "hlorun_io"
+    return "".join(t for t in texts if ("libhlorun_io" in t.split("#ifndef")[0]) == in_io)
+
+
+@pytest.mark.parametrize("library", ["hlorun", "hlorun_io"])
 @pytest.mark.parametrize(("suffix", "table"), [("so", "--dynamic"), ("a", "--extern-only")])
-def test_libraries_export_their_header_and_nothing_else(build_dir, library, header, suffix, table):
-    text = (ROOT / "include/hlorun" / header).read_text()
+def test_libraries_export_their_headers_and_nothing_else(build_dir, library, suffix, table):
+    text = headers_of(library)
     symbols = output_of("nm", "--defined-only", table, build_dir / f"lib{library}.{suffix}")
     exported = re.findall(r"^\w+ \w (\S+)", symbols, re.MULTILINE)
-    assert sorted(exported) == sorted(re.findall(r"HLORUN_API[^(]*?(\w+)\(", text))
+    assert sorted(exported) == sorted(re.findall(r"^HLORUN_API[^(]*?(\w+)\(", text, re.M))
 
 
 def test_the_library_needs_only_the_c_library(build_dir):
