@@ -176,7 +176,7 @@ static hlorun_status reduce_each_window(eval_body *body) {
 hlorun_status eval_reduce_window(const eval_task *task) {
   eval_body body;
   TRY(body_init(&body, task, 0));
-  body_widen_sum(&body);
+  if (body.is_simple && dtype_is_narrow(body.dtypes[0])) body_widen_sum(&body);
   int dimension = scan_dimension(&task->op->attrs.window, task_operand(task, 0).type);
   bool is_scan = false;
   if (dimension >= 0) TRY(inits_are_idempotent(&body, &is_scan));

@@ -105,6 +105,9 @@ static window_walk walk_windows(const fusion *f, const ir_op *op, bool selecting
   }
   for (int d = 0; d < source->rank; d++) {
     affine offset = nest_axis(f->n, window->sizes.items[d], selecting ? AXIS_REDUCED : AXIS_SERIAL);
+    // Going back through the window, an element gets its updates in the order of the source.
+    if (!selecting)
+      offset = affine_add(f->n, affine_constant(window->sizes.items[d] - 1), offset, -1);
     w.number = affine_add(f->n, offset, w.number, window->sizes.items[d]);
     set_window_index(f, w.p, d, window, d, at[d], offset);
   }

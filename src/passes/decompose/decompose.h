@@ -36,7 +36,7 @@ decomposition decompose_batch_norm_grad, decompose_batch_norm_inference,
     decompose_batch_norm_training;
 
 // sweeps.c
-decomposition decompose_map, decompose_scan;
+decomposition decompose_map, decompose_reduce_window, decompose_scan;
 
 // products.c
 decomposition decompose_dot_general, decompose_mulhi, decompose_ragged_dot;

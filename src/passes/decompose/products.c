@@ -2,8 +2,9 @@
 #include "passes/decompose/decompose.h"
 #include "passes/decompose/formula.h"
 #include "passes/decompose/tensors.h"
+#include "passes/linalg/arrays.h"
 
-static term contract(ir_builder *b, term lhs, term rhs, const ir_type *type, ir_attrs attrs) {
+static term dot_with(ir_builder *b, term lhs, term rhs, const ir_type *type, ir_attrs attrs) {
   return ir_append_value(b, &(ir_op_spec){.opcode = IR_DOT_GENERAL,
                                           .operand_count = 2,
                                           .operands = (term[]){lhs, rhs},
@@ -20,9 +21,49 @@ static hlorun_dtype named_float(const ir_attr *algorithm, const char *name,
   return is_named && dtype_is_float(otherwise) ? attr->type->dtype : otherwise;
 }
 
+// The operand's elements with index `step` along the contracted dimensions, laid out as the result.
+static term factor_at(const decomposing *d, int side, int64_t step) {
+  const ir_attrs *attrs = &d->op->attrs;
+  ir_ints batch = side ? attrs->dot.rhs_batch : attrs->dot.lhs_batch;
+  ir_ints contracting = side ? attrs->dot.rhs_contracting : attrs->dot.lhs_contracting;
+  const ir_type *type = d->operands[side]->type, *result = d->result_types[0];
+  term x = d->operands[side];
+  for (int i = contracting.count - 1; i >= 0; step /= type->dims[contracting.items[i--]])
+    x = part_at(d->b, x, (int)contracting.items[i], step % type->dims[contracting.items[i]]);
+  int64_t dims[IR_MAX_RANK], map[IR_MAX_RANK];
+  int rank = 0, next_free = side ? d->operands[0]->type->rank - contracting.count : batch.count;
+  for (int i = 0; i < type->rank; i++) {
+    if (ir_ints_contain(contracting, i)) continue;
+    dims[rank] = type->dims[i];
+    map[rank++] = ir_ints_contain(batch, i) ? ir_ints_find(batch, i) : next_free++;
+  }
+  x = ir_convert(d->b, ir_reshape(d->b, x, rank, dims), result->dtype);
+  return ir_broadcast(d->b, x, result->rank, result->dims, (ir_ints){rank, map});
+}
+
+// A complex product is four real ones. Where the sums are as short as a quantum gate's, one loop
+// over the result does better.
+static bool unroll_complex_product(const decomposing *d) {
+  enum { MAX_UNROLLED_DEPTH = 4 };
+  ir_ints contracting = d->op->attrs.dot.lhs_contracting;
+  int64_t depth = 1;
+  for (int i = 0; i < contracting.count; i++)
+    depth *= d->operands[0]->type->dims[contracting.items[i]];
+  if (dtype_kind_of(d->result_types[0]->dtype) != DTYPE_COMPLEX || depth == 0 ||
+      depth > MAX_UNROLLED_DEPTH)
+    return false;
+  for (int64_t step = 0; step < depth; step++) {
+    term lhs = factor_at(d, 0, step);
+    term product = ir_binary(d->b, IR_MULTIPLY, lhs, factor_at(d, 1, step));
+    d->results[0] = step == 0 ? product : ir_binary(d->b, IR_ADD, d->results[0], product);
+  }
+  return true;
+}
+
 // An algorithm of one step rounds its operands. Those of several steps approach the full
 // precision, which is what they get.
 void decompose_dot_general(const decomposing *d) {
+  if (unroll_complex_product(d)) return;
   const ir_attr *algorithm = ir_attr_get(d->op->attrs.others, "algorithm");
   if (!algorithm || ir_attr_int(ir_attr_get(algorithm, "num_primitive_operations"), 1) != 1) {
     decompose_keep(d);
@@ -37,7 +78,7 @@ void decompose_dot_general(const decomposing *d) {
     lhs = ir_convert(d->b, lhs, inputs);
     rhs = ir_convert(d->b, rhs, inputs);
   }
-  term product = contract(d->b, lhs, rhs, ir_with_dtype(d->b, type, sums), d->op->attrs);
+  term product = dot_with(d->b, lhs, rhs, ir_with_dtype(d->b, type, sums), d->op->attrs);
   d->results[0] = ir_convert(d->b, product, type->dtype);
 }
 
@@ -46,7 +87,7 @@ static term group_ends(ir_builder *b, term sizes) {
   int64_t last = sizes->type->rank - 1, groups = sizes->type->dims[last];
   const ir_type *square = ir_tensor_type(b, HLORUN_I64, 2, (int64_t[]){groups, groups});
   term counts = ir_compare(b, IR_LE, ir_iota(b, square, 0), ir_iota(b, square, 1));
-  return contract(
+  return dot_with(
       b, sizes, ir_convert(b, counts, HLORUN_I64), NULL,
       (ir_attrs){.dot = {.lhs_contracting = {1, &last}, .rhs_contracting = first_dimensions(1)}});
 }
@@ -101,7 +142,7 @@ static term product_by_group(const decomposing *d, ir_attrs attrs) {
     order[i] = i == 0 ? groups_at : i - (i <= groups_at);
     dims[order[i]] = type->dims[i];
   }
-  term product = contract(d->b, separate_groups(d), d->operands[1],
+  term product = dot_with(d->b, separate_groups(d), d->operands[1],
                           ir_with_shape(d->b, type, type->rank, dims), attrs);
   return ir_transpose(d->b, product, (ir_ints){type->rank, order});
 }
@@ -120,7 +161,7 @@ void decompose_ragged_dot(const decomposing *d) {
         with_one_more(attrs.dot.rhs_contracting, attrs.dot.rhs_group.items[0], rhs_room);
     lhs = separate_groups(d);
   }
-  d->results[0] = contract(d->b, lhs, d->operands[1], d->result_types[0], attrs);
+  d->results[0] = dot_with(d->b, lhs, d->operands[1], d->result_types[0], attrs);
 }
 
 // Long multiplication by halves. A signed number's upper half keeps its sign.

@@ -1,4 +1,4 @@
-// map and scan, which run a region on each element or slice.
+// map, scan and reduce_window, which run a region on each element, slice or window.
 #include "passes/decompose/decompose.h"
 #include "passes/decompose/formula.h"
 #include "passes/decompose/tensors.h"
@@ -135,4 +135,23 @@ void decompose_map(const decomposing *d) {
   const ir_region *region = translate_region(d->t, d->op->regions[0]);
   if (!region) return;
   d->results[0] = acts_on_scalars(region) ? map_at_once(d, region, first_id) : map_by_loop(d);
+}
+
+// A long sum of 16-bit floats, such as a cumulative one, would soon stop growing.
+void decompose_reduce_window(const decomposing *d) {
+  enum { MAX_ROUNDED_STEPS = 32 };
+  hlorun_dtype dtype = d->result_types[0]->dtype;
+  ir_ints sizes = d->op->attrs.window.sizes;
+  int64_t steps = 1;
+  for (int i = 0; i < sizes.count; i++) steps *= sizes.items[i];
+  if ((dtype != HLORUN_F16 && dtype != HLORUN_BF16) || steps <= MAX_ROUNDED_STEPS ||
+      region_monoid(d->op->regions[0]) != IR_ADD) {
+    decompose_keep(d);
+    return;
+  }
+  term operands[] = {ir_convert(d->b, d->operands[0], HLORUN_F32),
+                     ir_convert(d->b, d->operands[1], HLORUN_F32)};
+  ir_region *adder = monoid_region(d->b, IR_ADD, HLORUN_F32);
+  ir_op *wide = append_like(d->b, d->op, operands, &adder, NULL);
+  d->results[0] = ir_convert(d->b, wide ? wide->results[0] : NULL, dtype);
 }

@@ -94,6 +94,7 @@ static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
     [IR_PARTITION_ID] = decompose_process_id,
     [IR_RAGGED_DOT] = decompose_ragged_dot,
     [IR_REDUCE_SCATTER] = decompose_collective,
+    [IR_REDUCE_WINDOW] = decompose_reduce_window,
     [IR_REPLICA_ID] = decompose_process_id,
     [IR_RNG_BIT_GENERATOR] = decompose_rng_bit_generator,
     [IR_SCAN] = decompose_scan,
