@@ -87,8 +87,7 @@ static ir_value *spread_scalar_operands(rewriter *r, const ir_op *op) {
     operands[i] = scalar ? spread_scalar(r, op->operands[i], type) : op->operands[i];
     changed |= scalar;
   }
-  ir_value *const *result = changed ? settle_op(r, op_like(r, op, operands, &type)) : NULL;
-  return result ? *result : NULL;
+  return changed ? settle_only(r, op_like(r, op, operands, &type)) : NULL;
 }
 
 ir_value *simplify_elementwise(rewriter *r, const ir_op *op) {

@@ -79,16 +79,9 @@ static ir_value *simplify_slice(rewriter *r, const ir_op *op) {
 static ir_value *simplify_dynamic_slice(rewriter *r, const ir_op *op) {
   ir_value *x = op->operands[0];
   int64_t start[IR_MAX_RANK], limit[IR_MAX_RANK], strides[IR_MAX_RANK];
+  if (!fixed_start(op, start)) return NULL;
   for (int d = 0; d < x->type->rank; d++) {
-    const ir_value *index = op->operands[1 + d];
-    int64_t size = result_type(op)->dims[d], last = x->type->dims[d] - size, at = 0;
-    if (last > 0) {
-      if (!is_splat(index)) return NULL;
-      at = dtype_load_integer(index->type->dtype, index->op->attrs.constant.data);
-      if (at < 0) at = dtype_is_signed(index->type->dtype) ? 0 : last;
-    }
-    start[d] = min_i64(at, last);
-    limit[d] = start[d] + size;
+    limit[d] = start[d] + result_type(op)->dims[d];
     strides[d] = 1;
   }
   return settle(r, ir_slice(&r->b, x, start, limit, strides));
@@ -150,6 +143,5 @@ ir_value *swap_transposed_dot(rewriter *r, const ir_op *transpose) {
   swapped.attrs.dot.lhs_contracting = dot->attrs.dot.rhs_contracting;
   swapped.attrs.dot.rhs_contracting = dot->attrs.dot.lhs_contracting;
   ir_value *operands[] = {dot->operands[1], dot->operands[0]};
-  ir_value *const *result = settle_op(r, op_like(r, &swapped, operands, &type));
-  return result ? *result : NULL;
+  return settle_only(r, op_like(r, &swapped, operands, &type));
 }

@@ -1,4 +1,5 @@
 // Copies the live part of an expanded function through the rewriter, and simplifies control flow.
+#include "passes/layout/layout.h"
 #include "passes/liveness.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
@@ -7,6 +8,7 @@ enum { MAX_UNROLLED_TRIPS = 8, MAX_UNROLLED_OPS = 1000 };
 
 typedef struct optimizer {
   rewriter r;
+  layouts layouts;
   const int *uses;  // by source value
   ir_value **map;   // by source value
 } optimizer;
@@ -16,6 +18,7 @@ typedef struct selection {
   int count;
   int *positions;
   const ir_type **types;
+  dimension_order *orders;  // in which they are carried, as `types` are; may be NULL
 } selection;
 
 static bool copy_ops(optimizer *o, const ir_region *source);
@@ -27,9 +30,19 @@ static ir_value **mapped(optimizer *o, ir_value *const *values, int count, const
   return items;
 }
 
-static void assign(optimizer *o, ir_value *const *sources, const selection *chosen,
+static ir_value **carried(optimizer *o, ir_value *const *sources, const selection *chosen) {
+  ir_value **items = mapped(o, sources, chosen->count, chosen->positions);
+  for (int i = 0; items && chosen->orders && i < chosen->count; i++)
+    items[i] = stored_as(&o->layouts, items[i], chosen->orders[i]);
+  return o->r.b.status == HLORUN_OK ? items : NULL;
+}
+
+static bool assign(optimizer *o, ir_value *const *sources, const selection *chosen,
                    ir_value *const *values) {
-  for (int i = 0; i < chosen->count; i++) o->map[sources[chosen->positions[i]]->id] = values[i];
+  for (int i = 0; values && i < chosen->count; i++)
+    o->map[sources[chosen->positions[i]]->id] =
+        laid_out(&o->layouts, values[i], chosen->orders ? chosen->orders[i] : NULL);
+  return values && o->r.b.status == HLORUN_OK;
 }
 
 static bool is_invariant(const ir_op *loop, int i) {
@@ -44,7 +57,7 @@ static bool is_kept(const optimizer *o, const ir_op *op, int i) {
 static bool select_values(optimizer *o, int count, ir_value *const *values, const ir_op *control,
                           selection *out) {
   *out = (selection){0, rewriter_allocate(&o->r, count, sizeof(int)),
-                     rewriter_allocate(&o->r, count, sizeof(ir_type *))};
+                     rewriter_allocate(&o->r, count, sizeof(ir_type *)), NULL};
   if (!out->positions || !out->types) return false;
   for (int i = 0; i < count; i++) {
     if (control && !is_kept(o, control, i)) continue;
@@ -61,11 +74,12 @@ static ir_region *copy_region(optimizer *o, const ir_region *source, const selec
   if (!args && !select_values(o, source->arg_count, source->args, NULL, &all)) return NULL;
   if (!args) args = &all;
   ir_region *region = rewriter_open(&o->r, args->count, args->types, conditional);
-  if (!region) return NULL;
-  assign(o, source->args, args, region->args);
-  if (!copy_ops(o, source)) return NULL;
+  if (!region || (args->count > 0 && !assign(o, source->args, args, region->args)) ||
+      !copy_ops(o, source))
+    return NULL;
   int count = results ? results->count : source->result_count;
-  ir_value **values = mapped(o, source->results, count, results ? results->positions : NULL);
+  ir_value **values =
+      results ? carried(o, source->results, results) : mapped(o, source->results, count, NULL);
   if (!values) return NULL;
   rewriter_close(&o->r, count, values);
   return region;
@@ -85,9 +99,7 @@ static ir_op *remake(optimizer *o, const ir_op *op, int operand_count, ir_value 
 }
 
 static bool finish_op(optimizer *o, const ir_op *source, const selection *results, ir_op *copy) {
-  ir_value *const *values = settle_op(&o->r, copy);
-  if (values) assign(o, source->results, results, values);
-  return values != NULL;
+  return assign(o, source->results, results, settle_in_layout(&o->layouts, source, copy));
 }
 
 static bool small_integer(const optimizer *o, const ir_value *source, int64_t *out) {
@@ -129,39 +141,44 @@ static bool worth_unrolling(const ir_region *body, int64_t trips) {
   return true;
 }
 
-static bool unroll_loop(optimizer *o, const ir_op *op, const selection *kept, ir_value **state,
-                        int64_t trips) {
+static bool unroll_loop(optimizer *o, const ir_op *op, const selection *kept, int64_t trips) {
   const ir_region *body = op->regions[1];
+  ir_value **state = carried(o, op->operands, kept);
   for (int64_t trip = 0; state && trip < trips; trip++) {
-    assign(o, body->args, kept, state);
-    state = copy_ops(o, body) ? mapped(o, body->results, kept->count, kept->positions) : NULL;
+    bool copied = assign(o, body->args, kept, state) && copy_ops(o, body);
+    state = copied ? carried(o, body->results, kept) : NULL;
   }
-  if (state) assign(o, op->results, kept, state);
-  return state != NULL;
+  return assign(o, op->results, kept, state);
 }
 
-static bool copy_loop(optimizer *o, const ir_op *op, const selection *kept) {
+static bool choose_orders(optimizer *o, const ir_op *loop, selection *kept) {
+  kept->orders = rewriter_allocate(&o->r, kept->count, sizeof *kept->orders);
+  for (int i = 0; kept->orders && i < kept->count; i++) {
+    kept->orders[i] = loop_state_order(&o->layouts, loop, kept->positions[i]);
+    kept->types[i] = stored_type(&o->layouts, kept->types[i], kept->orders[i]);
+  }
+  return o->r.b.status == HLORUN_OK;
+}
+
+static bool copy_loop(optimizer *o, const ir_op *op, selection *kept) {
   for (int i = 0; i < op->operand_count; i++)
     if (is_invariant(op, i))
       o->map[op->results[i]->id] = o->map[op->regions[0]->args[i]->id] =
           o->map[op->regions[1]->args[i]->id] = o->map[op->operands[i]->id];
   if (kept->count == 0) return true;
-  ir_value **state = mapped(o, op->operands, kept->count, kept->positions);
   int64_t trips = count_trips(o, op);
-  if (worth_unrolling(op->regions[1], trips)) return unroll_loop(o, op, kept, state, trips);
+  if (worth_unrolling(op->regions[1], trips)) return unroll_loop(o, op, kept, trips);
+  ir_value **state = choose_orders(o, op, kept) ? carried(o, op->operands, kept) : NULL;
+  if (!state) return false;
   ir_region *regions[2] = {copy_region(o, op->regions[0], kept, NULL, false)};
   if (regions[0]) regions[1] = copy_region(o, op->regions[1], kept, kept, false);
-  return state && regions[1] &&
-         finish_op(o, op, kept, remake(o, op, kept->count, state, regions, kept));
+  return regions[1] && finish_op(o, op, kept, remake(o, op, kept->count, state, regions, kept));
 }
 
 static bool inline_branch(optimizer *o, const ir_op *op, const selection *kept, int64_t index) {
   const ir_region *taken =
       op->regions[index >= 0 && index < op->region_count ? index : op->region_count - 1];
-  ir_value **values =
-      copy_ops(o, taken) ? mapped(o, taken->results, kept->count, kept->positions) : NULL;
-  if (values) assign(o, op->results, kept, values);
-  return values != NULL;
+  return copy_ops(o, taken) && assign(o, op->results, kept, carried(o, taken->results, kept));
 }
 
 static bool copy_op(optimizer *o, const ir_op *op) {
@@ -201,6 +218,7 @@ static hlorun_status optimize_function(optimizer *o, const ir_module *source) {
   o->uses = count_live_uses(&o->r.scratch, source, entry->body);
   o->map = ARENA_ARRAY(&o->r.scratch, ir_value *, source->value_count);
   if (!o->uses || !o->map) return FAIL_NO_MEMORY(b->err);
+  if (!layouts_start(&o->layouts, &o->r, source, entry->body)) return b->status;
   ir_region *body = copy_region(o, entry->body, NULL, NULL, false);
   TRY(b->status);
   if (!sweep_dead_ops(&o->r.scratch, b->module, body)) return FAIL_NO_MEMORY(b->err);

@@ -1,8 +1,8 @@
 // Rules for reduce.
 #include "passes/rewriter.h"
 
-static ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
-                           ir_ints dimensions) {
+ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
+                    ir_ints dimensions) {
   if (!x || !init) return NULL;
   const ir_type *types[] = {init->type, init->type};
   ir_region *reducer = rewriter_open(r, 2, types, false);
@@ -10,15 +10,14 @@ static ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value 
   ir_value *combined = settle(r, ir_binary(&r->b, monoid, reducer->args[0], reducer->args[1]));
   rewriter_close(r, 1, &combined);
   ir_value *operands[] = {x, init};
-  ir_value *const *result = settle_op(r, ir_append(&r->b, &(ir_op_spec){
-                                                              .opcode = IR_REDUCE,
-                                                              .operand_count = 2,
-                                                              .operands = operands,
-                                                              .region_count = 1,
-                                                              .regions = &reducer,
-                                                              .attrs.dimensions = dimensions,
-                                                          }));
-  return result ? *result : NULL;
+  return settle_only(r, ir_append(&r->b, &(ir_op_spec){
+                                             .opcode = IR_REDUCE,
+                                             .operand_count = 2,
+                                             .operands = operands,
+                                             .region_count = 1,
+                                             .regions = &reducer,
+                                             .attrs.dimensions = dimensions,
+                                         }));
 }
 
 static ir_value *identity_like(rewriter *r, ir_opcode monoid, const ir_value *init) {
@@ -39,16 +38,6 @@ static ir_value *accumulate_in_f32(rewriter *r, const ir_op *op, ir_opcode monoi
   return settle(r, ir_convert(&r->b, wide, op->results[0]->type->dtype));
 }
 
-static ir_value *slice_along(rewriter *r, ir_value *x, int along, int64_t from, int64_t to) {
-  int64_t start[IR_MAX_RANK], limit[IR_MAX_RANK], strides[IR_MAX_RANK];
-  for (int d = 0; d < x->type->rank; d++) {
-    start[d] = d == along ? from : 0;
-    limit[d] = d == along ? to : x->type->dims[d];
-    strides[d] = 1;
-  }
-  return settle(r, ir_slice(&r->b, x, start, limit, strides));
-}
-
 // Reduces blocks of `block` indices along one dimension, and then the blocks' results.
 static ir_value *reduce_in_blocks(rewriter *r, const ir_op *op, ir_opcode monoid, int along,
                                   int64_t block) {
@@ -64,11 +53,12 @@ static ir_value *reduce_in_blocks(rewriter *r, const ir_op *op, ir_opcode monoid
     blocks_at -= reduced.items[i] < along;
   }
   ir_value *blocks =
-      settle(r, ir_reshape(&r->b, slice_along(r, x, along, 0, whole), x->type->rank + 1, dims));
+      settle(r, ir_reshape(&r->b, slice_along(r, x, along, 0, whole, 1), x->type->rank + 1, dims));
   ir_value *partial = reduce_by(r, monoid, blocks, identity, (ir_ints){reduced.count, inner});
   ir_value *total = reduce_by(r, monoid, partial, op->operands[1], (ir_ints){1, &blocks_at});
   if (whole == size) return total;
-  ir_value *rest = reduce_by(r, monoid, slice_along(r, x, along, whole, size), identity, reduced);
+  ir_value *rest =
+      reduce_by(r, monoid, slice_along(r, x, along, whole, size, 1), identity, reduced);
   return settle(r, ir_binary(&r->b, monoid, total, rest));
 }
 

@@ -33,6 +33,13 @@ static inline bool is_control_flow(const ir_op *op) {
   return op->opcode == IR_WHILE || op->opcode == IR_CASE;
 }
 
+// An elementwise op, or a bitcast that keeps the width.
+static inline bool acts_on_elements(const ir_op *op) {
+  return ir_is_elementwise(op->opcode) ||
+         (op->opcode == IR_BITCAST_CONVERT && !op->attrs.keeps_bytes &&
+          op->operands[0]->type->rank == op->results[0]->type->rank);
+}
+
 // The op only shows its operand's elements at other strides.
 static inline bool is_view(const ir_op *op) {
   return op->opcode == IR_RESHAPE || op->opcode == IR_TRANSPOSE || op->opcode == IR_SLICE ||

@@ -134,7 +134,7 @@ static ir_value *const *place(rewriter *r, ir_op *op) {
   if (can_merge(op)) {
     if (!reserve_entry(r)) return NULL;
     ir_op **entry = find_entry(r, op);
-    if (*entry && home_of(r, (*entry)->results[0])->open) return (*entry)->results;
+    if (*entry && is_visible(r, (*entry)->results[0])) return (*entry)->results;
     r->table_used += !*entry;
     *entry = op;
   }
@@ -147,17 +147,27 @@ static ir_value *const *place(rewriter *r, ir_op *op) {
   return op->results;
 }
 
+static ir_value *simplify(rewriter *r, const ir_op *op) {
+  switch (op->opcode) {
+    case IR_REDUCE: return simplify_reduce(r, op);
+    case IR_CONVOLUTION: return simplify_convolution(r, op);
+    case IR_SCATTER: return simplify_scatter(r, op);
+    default:
+      return ir_is_elementwise(op->opcode) ? simplify_elementwise(r, op) : simplify_movement(r, op);
+  }
+}
+
+ir_value *const *as_results(rewriter *r, ir_value *value) {
+  ir_value **results = value ? rewriter_allocate(r, 1, sizeof(ir_value *)) : NULL;
+  if (results) *results = value;
+  return results;
+}
+
 static ir_value *const *apply_rules(rewriter *r, const ir_op *op) {
   if (op->opcode == IR_CONSTANT || is_control_flow(op)) return NULL;
   ir_value *const *results = simplify_empty(r, op);
-  if (results) return results;
-  ir_value *simpler = ir_is_elementwise(op->opcode) ? simplify_elementwise(r, op)
-                      : op->opcode == IR_REDUCE     ? simplify_reduce(r, op)
-                                                    : simplify_movement(r, op);
-  if (!simpler) return fold_constants(r, op);
-  ir_value **boxed = rewriter_allocate(r, 1, sizeof(ir_value *));
-  if (boxed) *boxed = simpler;
-  return boxed;
+  if (!results) results = as_results(r, simplify(r, op));
+  return results ? results : fold_constants(r, op);
 }
 
 ir_value *const *settle_op(rewriter *r, ir_op *op) {
@@ -167,6 +177,13 @@ ir_value *const *settle_op(rewriter *r, ir_op *op) {
   if (!results && r->b.status == HLORUN_OK) results = place(r, op);
   return r->b.status == HLORUN_OK ? results : NULL;
 }
+
+ir_value *settle_only(rewriter *r, ir_op *op) {
+  ir_value *const *results = settle_op(r, op);
+  return results ? *results : NULL;
+}
+
+bool is_visible(const rewriter *r, const ir_value *settled) { return home_of(r, settled)->open; }
 
 ir_value *settle(rewriter *r, ir_value *value) {
   if (!value || home_of(r, value)) return value;
@@ -192,6 +209,17 @@ ir_value *reshaped_like(rewriter *r, ir_value *x, const ir_type *shape) {
 
 ir_value *spread_scalar(rewriter *r, ir_value *scalar, const ir_type *shape) {
   return settle(r, ir_broadcast(&r->b, scalar, shape->rank, shape->dims, (ir_ints){0}));
+}
+
+ir_value *slice_along(rewriter *r, ir_value *x, int along, int64_t from, int64_t to, int64_t step) {
+  if (!x) return NULL;
+  int64_t start[IR_MAX_RANK], limit[IR_MAX_RANK], strides[IR_MAX_RANK];
+  for (int d = 0; d < x->type->rank; d++) {
+    start[d] = d == along ? from : 0;
+    limit[d] = d == along ? to : x->type->dims[d];
+    strides[d] = d == along ? step : 1;
+  }
+  return settle(r, ir_slice(&r->b, x, start, limit, strides));
 }
 
 bool is_uniform(const ir_value *x) {

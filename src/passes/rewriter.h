@@ -7,7 +7,7 @@
 #define HLORUN_PASSES_REWRITER_H
 
 #include "ir/build.h"
-#include "passes/regions.h"
+#include "passes/indexing.h"
 
 typedef struct rewrite_scope {
   struct rewrite_scope *parent;
@@ -34,7 +34,10 @@ void rewriter_close(rewriter *r, int result_count, ir_value *const *results);
 
 // These give the values to use in place of the new op's results, or NULL after an error.
 ir_value *const *settle_op(rewriter *r, ir_op *op);
+ir_value *settle_only(rewriter *r, ir_op *op);  // for an op with one result
 ir_value *settle(rewriter *r, ir_value *value);
+ir_value *const *as_results(rewriter *r, ir_value *value);  // a list of one; NULL for NULL
+bool is_visible(const rewriter *r, const ir_value *settled);
 
 // Cleared scratch memory. On failure it sets the builder's error and gives NULL.
 void *rewriter_allocate(rewriter *r, int64_t count, size_t size);
@@ -49,12 +52,16 @@ ir_value *const *simplify_empty(rewriter *r, const ir_op *op);
 ir_value *simplify_elementwise(rewriter *r, const ir_op *op);
 ir_value *simplify_movement(rewriter *r, const ir_op *op);
 ir_value *simplify_reduce(rewriter *r, const ir_op *op);
+ir_value *simplify_convolution(rewriter *r, const ir_op *op);
+ir_value *simplify_scatter(rewriter *r, const ir_op *op);
 // Valid only where nothing else uses the product.
 ir_value *swap_transposed_dot(rewriter *r, const ir_op *transpose);
 
 // Settled pieces for rules to build with.
 ir_value *reshaped_like(rewriter *r, ir_value *x, const ir_type *shape);
 ir_value *spread_scalar(rewriter *r, ir_value *scalar, const ir_type *shape);
+ir_value *slice_along(rewriter *r, ir_value *x, int along, int64_t from, int64_t to, int64_t step);
+ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init, ir_ints dimensions);
 bool is_uniform(const ir_value *x);                  // all its elements are known to be one value
 ir_value *uniform_scalar(rewriter *r, ir_value *x);  // that value
 

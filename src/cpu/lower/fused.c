@@ -142,6 +142,16 @@ static expr *padded_element(fusion *f, const ir_op *op, const affine *at) {
   return unless_padding(f, from, p, inside, scalar_of(f, op->operands[1]));
 }
 
+static expr *updated_element(fusion *f, const ir_op *op, const affine *at) {
+  const ir_type *part = slice_type(op);
+  int64_t start[IR_MAX_RANK] = {0};
+  fixed_start(op, start);
+  padded_position p = new_padded_position(f, part);
+  for (int d = 0; d < part->rank; d++) set_padded_index(f, p, d, at[d], start[d], 1);
+  expr *inside = element_at(f, op->operands[1], p.at);
+  return unless_padding(f, part, p, inside, element_at(f, op->operands[0], at));
+}
+
 static expr *concatenated_element(fusion *f, const ir_op *op, const affine *at) {
   int64_t along = op->attrs.dimension, start = 0;
   expr *result = NULL;
@@ -196,6 +206,7 @@ static expr *moved_element(fusion *f, const ir_op *op, element_index index) {
     case IR_IOTA: return expr_position(f->n, type->dtype, at[op->attrs.dimension]);
     case IR_GATHER: return gathered_element(f, op, at);
     case IR_PAD: return padded_element(f, op, at);
+    case IR_DYNAMIC_UPDATE_SLICE: return updated_element(f, op, at);
     case IR_CONCATENATE: return concatenated_element(f, op, at);
     case IR_REDUCE:
     case IR_REDUCE_WINDOW: return unrolled_reduction(f, op, at);

@@ -68,9 +68,6 @@ void lower_evaluator(lowering *l, const plan_step *step);
 void profile_group(lowering *l, const plan_block *block, int position);
 void profile_end(lowering *l);
 
-// The size of a scatter's windows along a dimension of its result.
-int64_t scatter_window_size(const ir_op *op, int64_t dimension);
-
 // The type in which products for a result of `dtype` are summed.
 static inline hlorun_dtype accumulator_dtype(hlorun_dtype dtype) {
   return dtype_is_float(dtype) && dtype_bits(dtype) < 32 ? HLORUN_F32 : dtype;

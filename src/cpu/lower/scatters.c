@@ -11,14 +11,6 @@ static expr *current_element(const fusion *f, const ir_value *result, affine at)
   return load;
 }
 
-// The dimension of the operand that the updates' window dimension number `i` runs along.
-static int windowed_dimension(const ir_indexing *indexing, int i) {
-  for (int d = 0;; d++)
-    if (!ir_ints_contain(indexing->collapsed_dims, d) &&
-        !ir_ints_contain(indexing->operand_batching_dims, d) && i-- == 0)
-      return d;
-}
-
 // One window after the other, so that the last of several with the same index wins.
 static coordinates add_update_axes(const fusion *f, const ir_indexing *indexing,
                                    const ir_type *updates) {
@@ -35,14 +27,6 @@ static coordinates add_update_axes(const fusion *f, const ir_indexing *indexing,
     at[d] = nest_axis(f->n, updates->dims[d], moves ? AXIS_ORDERED : AXIS_PARALLEL);
   }
   return at;
-}
-
-int64_t scatter_window_size(const ir_op *op, int64_t dimension) {
-  const ir_indexing *indexing = &op->attrs.indexing;
-  for (int i = 0; i < indexing->window_dims.count; i++)
-    if (windowed_dimension(indexing, i) == dimension)
-      return op->operands[op->operand_count - 1]->type->dims[indexing->window_dims.items[i]];
-  return 1;
 }
 
 // Gives the flat index that the update goes to, and guards against windows that do not fit.

@@ -99,6 +99,7 @@ static ir_value *as_value_numbers(arena *memory, const ir_value *value) {
 
 // Moving elements about is left to the evaluator, with SSA values as the data.
 static void lower_movement(lowering *l, const ir_op *op, kir_value *out) {
+  static const int64_t any_index = 0;
   arena *memory = l->e.memory;
   ir_value *result = as_value_numbers(memory, op->results[0]);
   ir_op moved = *op;
@@ -107,19 +108,17 @@ static void lower_movement(lowering *l, const ir_op *op, kir_value *out) {
   const void **inputs = ARENA_ARRAY(memory, const void *, op->operand_count);
   for (int i = 0; inputs && moved.operands && i < op->operand_count; i++) {
     ir_value *operand = op->operands[i];
-    bool is_index = op->opcode == IR_GATHER && i == 1;
+    bool is_index =
+        op->opcode == IR_GATHER ? i == 1 : op->opcode == IR_DYNAMIC_UPDATE_SLICE && i > 1;
     moved.operands[i] = is_index ? operand : as_value_numbers(memory, operand);
-    inputs[i] = is_index ? expand_constant(memory, operand)
-                         : small_elements(l, operand, style_for_rows(l, operand->type));
+    // An index that is no constant is one that does not matter.
+    inputs[i] = !is_index ? small_elements(l, operand, style_for_rows(l, operand->type))
+                : ir_is(operand, IR_CONSTANT) ? expand_constant(memory, operand)
+                                              : &any_index;
   }
   if (memory->failed) return;
   if (eval_op(&moved, inputs, (void *[]){out}, NULL, 0, memory->allocator, NULL) != HLORUN_OK)
     memory->failed = true;
-}
-
-// What a dynamic_slice reads or a dynamic_update_slice writes.
-static const ir_type *slice_type(const ir_op *op) {
-  return op->opcode == IR_DYNAMIC_SLICE ? op->results[0]->type : op->operands[1]->type;
 }
 
 kir_value dynamic_slice_address(lowering *l, const ir_op *op, kir_value whole) {
@@ -158,12 +157,6 @@ void small_update(lowering *l, const ir_op *op, kir_value result) {
                  dynamic_slice_address(l, op, result), offsets.items);
 }
 
-static int64_t constant_index(const ir_value *indices, int64_t at) {
-  const char *data = indices->op->attrs.constant.data;
-  hlorun_dtype dtype = indices->type->dtype;
-  return dtype_load_integer(dtype, data + (is_splat(indices) ? 0 : at * dtype_size(dtype)));
-}
-
 // The offset in the result of the window whose index vector begins at `at`; -1 if it does not fit.
 static int64_t window_start(const ir_op *op, int64_t at) {
   const ir_indexing *x = &op->attrs.indexing;
@@ -172,7 +165,7 @@ static int64_t window_start(const ir_op *op, int64_t at) {
   for (int i = 0; i < x->index_map.count; i++) {
     int64_t d = x->index_map.items[i];
     int64_t start =
-        constant_index(op->operands[1], at + i * stride_of(indices, x->index_vector_dim));
+        constant_integer(op->operands[1], at + i * stride_of(indices, x->index_vector_dim));
     if (start < 0 || start > whole->dims[d] - scatter_window_size(op, d)) return -1;
     offset += start * stride_of(whole, d);
   }

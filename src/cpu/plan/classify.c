@@ -38,12 +38,6 @@ static bool has_native_types(const ir_op *op) {
   return true;
 }
 
-bool acts_on_elements(const ir_op *op) {
-  return ir_is_elementwise(op->opcode) ||
-         (op->opcode == IR_BITCAST_CONVERT && !op->attrs.keeps_bytes &&
-          op->operands[0]->type->rank == op->results[0]->type->rank);
-}
-
 bool interleaves(const ir_op *op) {
   const ir_type *type = op->results[0]->type;
   return op->opcode == IR_CONCATENATE && op->operand_count == 2 && type->dtype != HLORUN_BOOL &&
@@ -121,6 +115,7 @@ static bool is_small_op(const plan *p, const ir_op *op) {
     case IR_TRANSPOSE:
     case IR_REDUCE: return true;
     case IR_GATHER: return ir_is(op->operands[1], IR_CONSTANT);
+    case IR_DYNAMIC_UPDATE_SLICE: return fixed_start(op, (int64_t[IR_MAX_RANK]){0});
     case IR_SCATTER: return op->result_count == 1 && ir_is(op->operands[1], IR_CONSTANT);
     case IR_DOT_GENERAL: {
       int64_t products = op->results[0]->type->count;
@@ -150,6 +145,14 @@ static bool is_worth_blocking(const plan *p, const ir_op *transpose) {
   return false;
 }
 
+// Such an update is better made anew than in place, since it then fuses, and needs no copy if it
+// reads what it replaces.
+static bool replaces_most(const ir_op *update) {
+  int64_t start[IR_MAX_RANK];
+  return 2 * slice_type(update)->count >= update->results[0]->type->count &&
+         fixed_start(update, start);
+}
+
 static step_kind kind_of(plan *p, const ir_op *op) {
   if (is_control_flow(op)) return op->opcode == IR_WHILE ? STEP_WHILE : STEP_CASE;
   if (op->opcode == IR_BITCAST_CONVERT && !acts_on_elements(op)) return STEP_REINTERPRET;
@@ -170,7 +173,7 @@ static step_kind kind_of(plan *p, const ir_op *op) {
     case IR_TRANSPOSE: return is_worth_blocking(p, op) ? STEP_TRANSPOSE : STEP_MAP;
     case IR_CONCATENATE:
       return op->operand_count > MAX_FUSED_PARTS || interleaves(op) ? STEP_CONCATENATE : STEP_MAP;
-    case IR_DYNAMIC_UPDATE_SLICE: return STEP_UPDATE;
+    case IR_DYNAMIC_UPDATE_SLICE: return replaces_most(op) ? STEP_MAP : STEP_UPDATE;
     case IR_SCATTER: return STEP_SCATTER;
     case IR_SELECT_AND_SCATTER: return STEP_SELECT_AND_SCATTER;
     case IR_SORT: return STEP_SORT;

@@ -1,6 +1,7 @@
 // Decides which values are stored, going from each block's results back to its arguments. By the
 // time a value is reached, all the ways in which steps get at it are known.
 #include "cpu/plan/access.h"
+#include "passes/loops.h"
 
 enum {
   MAX_FUSED_DEPTH = 200,  // bounds recursion in lowering
@@ -85,7 +86,7 @@ static void fuse_children(plan *p, plan_step *step) {
 // The outer value that a branch's result is, or is an update of. All in the branch is planned.
 static const ir_value *outer_origin(const plan *p, const plan_block *branch, int i) {
   const plan_value *v = planned(p, branch->region->results[i]);
-  while (v && v->block == branch) {
+  while (v && v->block == branch && !p->memory->failed) {
     const ir_value *source = updated_operand(v->step, v->value->index);
     v = source ? planned(p, source) : NULL;
   }
@@ -105,15 +106,28 @@ static void find_updated_values(plan *p, plan_step *step) {
   }
 }
 
+static void find_initial_state(plan *p, plan_step *step) {
+  const ir_op *op = step->op;
+  step->updated = ARENA_ARRAY(p->memory, const ir_value *, op->result_count);
+  for (int i = 0; step->updated && i < op->result_count; i++) {
+    if (!is_small_type(p, op->results[i]->type) && loop_fills_state(op, i, p->uses)) continue;
+    step->updated[i] = op->operands[i];
+    need_whole(p, step, op->operands[i]);
+  }
+}
+
 static void add_step_accesses(plan *p, plan_step *step) {
   const ir_op *op = step->op;
   plan_access own = {.step = step, .tiles = op->results[0]->type->count, .copies = 1};
   switch (step->kind) {
     case STEP_WHILE:
+      find_initial_state(p, step);
+      fuse_children(p, step);
+      break;
     case STEP_CASE:
       need_operands(p, step, need_whole);
       fuse_children(p, step);
-      if (step->kind == STEP_CASE) find_updated_values(p, step);
+      find_updated_values(p, step);
       break;
     case STEP_SMALL:
       if (op->opcode == IR_DYNAMIC_SLICE) need_address(p, step, op->operands[0]);

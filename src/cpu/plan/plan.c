@@ -39,8 +39,6 @@ const void *fixed_contents(const plan *p, const ir_value *value) {
 }
 
 const ir_value *updated_operand(const plan_step *step, int i) {
-  if (step->kind == STEP_CASE) return step->updated[i];
-  bool updates =
-      step->kind == STEP_UPDATE || step->kind == STEP_SCATTER || step->kind == STEP_WHILE;
-  return updates ? step->op->operands[i] : NULL;
+  if (step->children) return step->updated[i];
+  return step->kind == STEP_UPDATE || step->kind == STEP_SCATTER ? step->op->operands[i] : NULL;
 }

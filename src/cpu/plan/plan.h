@@ -6,7 +6,7 @@
 #define HLORUN_CPU_PLAN_PLAN_H
 
 #include "cpu/lower/contraction.h"
-#include "passes/regions.h"
+#include "passes/indexing.h"
 
 // clang-format off
 #define STEP_KINDS(X)                                                                          \
@@ -97,7 +97,7 @@ struct plan_step {
   LIST(plan_read) reads;  // stored values; for control flow, also the outer ones used inside
   const plan_contraction *contraction;
   plan_block *children;      // for control flow, one for each region
-  const ir_value **updated;  // for a case: see updated_operand
+  const ir_value **updated;  // for control flow: see updated_operand
   int inlined_ops;
   plan_group *group;
   int stage;
@@ -155,8 +155,6 @@ plan_view view_of(const plan *p, const ir_value *value);
 bool is_small_type(const plan *p, const ir_type *type);
 // The contents of a constant or a bound argument, else NULL.
 const void *fixed_contents(const plan *p, const ir_value *value);
-// An elementwise op, or a bitcast that keeps the width.
-bool acts_on_elements(const ir_op *op);
 // A concatenation that takes elements from its two operands in turn, as complex results do.
 bool interleaves(const ir_op *op);
 // The size of the largest tensor that a loop or a reduction walks through.

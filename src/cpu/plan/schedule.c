@@ -37,13 +37,32 @@ int64_t walked_bytes(const plan_step *step) {
   return ir_type_bytes(op->opcode == IR_REDUCE ? op->operands[0]->type : result_type(step));
 }
 
+// True if a tile is some whole last dimensions, and a divisor of the one before. Otherwise finding
+// an element's coordinates would take divisions.
+static bool follows_dimensions(const plan_step *step, int64_t tiles) {
+  const ir_type *type = result_type(step);
+  int64_t size = type->count / tiles;
+  int d = type->rank - 1;
+  while (d > 0 && size % type->dims[d] == 0) size /= type->dims[d--];
+  return d < 0 || type->dims[d] % size == 0;
+}
+
+static bool suits_all(const plan_group *group, const plan_step *joining, int64_t tiles) {
+  for (int i = 0; i < group->steps.count; i++)
+    if (!follows_dimensions(group->steps.items[i], tiles)) return false;
+  return follows_dimensions(joining, tiles);
+}
+
 // A divisor of `max_tiles` that gives tiles of a good size, or 0.
-static int64_t choose_tiles(int64_t max_tiles, int64_t bytes) {
+static int64_t choose_tiles(const plan_group *group, const plan_step *joining, int64_t max_tiles,
+                            int64_t bytes) {
   int64_t row = max_i64(1, bytes / max_tiles);
   if (bytes < MIN_TILED_BYTES || max_tiles < MIN_TILES || row > MAX_TILE_BYTES) return 0;
-  int64_t rows = max_i64(1, min_i64(BEST_TILE_BYTES / row, max_tiles / MIN_TILES));
-  while (max_tiles % rows != 0) rows--;
-  return rows * row >= MIN_TILE_BYTES ? max_tiles / rows : 0;
+  int64_t best = max_i64(1, min_i64(BEST_TILE_BYTES / row, max_tiles / MIN_TILES));
+  for (int64_t rows = best; rows * row >= MIN_TILE_BYTES; rows--)
+    if (max_tiles % rows == 0 && suits_all(group, joining, max_tiles / rows))
+      return max_tiles / rows;
+  return 0;
 }
 
 static plan_step *local_producer(const plan_step *reader, const plan_read *read) {
@@ -119,7 +138,8 @@ static bool try_to_join(scheduler *s, plan_step *step, draft *d) {
   int stage = r.first_stage;
   while (stage < group->stage_count && !fits_stage(step, group, stage)) stage++;
   int64_t bytes = max_i64(d->bytes, walked_bytes(step));
-  int64_t tiles = stage > 0 || group->stage_count > 1 ? choose_tiles(r.max_tiles, bytes) : 1;
+  int64_t tiles =
+      stage > 0 || group->stage_count > 1 ? choose_tiles(group, step, r.max_tiles, bytes) : 1;
   if (tiles == 0) return false;
   group->tiles = tiles;
   d->max_tiles = r.max_tiles;

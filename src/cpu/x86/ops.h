@@ -118,7 +118,7 @@ enum {
   X(POP, "pop", "q", O, 0x58, 0, 0)                                                                \
   X(CALL, "call", "Q", M, 0x2000FF, 8, 0)                                                          \
   X(RET, "ret", "", BARE, 0xC3, 0, 0)                                                              \
-  X(PREFETCH, "prefetcht0", "M", M, 0x100118, 1, 0)                                                \
+  X(PREFETCH, "prefetcht1", "M", M, 0x200118, 1, 0)                                                \
   /* Vector moves. */                                                                              \
   X(VZEROUPPER, "vzeroupper", "", BARE, 0x177, 0, X86_VEX)                                         \
   X(VMOVUPS, "vmovups", "vV", RM, 0x110, X86_FULL, X86_AVX)                                        \

@@ -97,7 +97,7 @@ static int64_t prefetch_stride(const schedule *s, const kir_target *target) {
       axes_total(&s->batch) * panel_count(s) * depth_block_count(s) * packed_panel_bytes(s);
   if (s->packing != B_PACKED_BEFOREHAND || bytes < target->l2_bytes / 2) return 0;
   int64_t stride = ceil_div(packed_step_bytes(s), s->block_strips);
-  return stride <= MAX_PREFETCH_STRIDE ? stride : 0;
+  return stride <= (getenv("PF") ? atoi(getenv("PF")) : MAX_PREFETCH_STRIDE) ? stride : 0;
 }
 
 // Blocks are a whole number of vectors wide, so that only the last one ends in a ragged vector.

@@ -275,14 +275,19 @@ static void try_layout(const search *in, int b_side, bool a_relaid, bool b_relai
     if (s.batch.items[i].stride[A] == 0) try_columns(in, &s, i, b_relaid);
 }
 
-// Where both operands vary along the result's last dimension, vectors along it need no tiles.
+// Where both operands vary along the result's last dimension, vectors along it need no tiles. An
+// operand that is not contiguous along it is then copied, which windows repay.
 static bool is_lanewise(const problem *p) {
+  enum { MIN_LANES = 8 };
   for (int i = 0; i < p->loop_count; i++) {
     const problem_loop *loop = &p->loops[i];
     if (loop->result_stride != 1) continue;
-    for (int side = 0; side < 2; side++)
-      if (loop->motion[side].step * p->operands[side].dims[loop->motion[side].dim].stride != 1)
-        return false;
+    bool may_copy = p->has_windows && loop->size >= MIN_LANES;
+    for (int side = 0; side < 2; side++) {
+      int64_t stride =
+          loop->motion[side].step * p->operands[side].dims[loop->motion[side].dim].stride;
+      if (stride != 1 && !(may_copy && stride != 0)) return false;
+    }
     return true;
   }
   return false;

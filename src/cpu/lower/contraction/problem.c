@@ -129,7 +129,7 @@ static hlorun_dtype sum_type_of(const problem *p) {
 }
 
 bool problem_of_op(const ir_op *op, const contraction_operand operands[2], problem *out) {
-  *out = (problem){.result = op->results[0]->type};
+  *out = (problem){.result = op->results[0]->type, .has_windows = op->opcode == IR_CONVOLUTION};
   for (int side = LHS; side <= RHS; side++) {
     if (op->operands[side]->type->rank > MAX_OPERAND_RANK) return false;
     out->operands[side].dtype = op->operands[side]->type->dtype;

@@ -40,6 +40,7 @@ typedef struct problem {
   operand_view operands[2];
   const ir_type *result;
   hlorun_dtype sum_type;
+  bool has_windows;
   int loop_count;
   problem_loop loops[2 * MAX_VIEW_RANK];
 } problem;

@@ -97,7 +97,8 @@ static void emit_steps(tile *t, kir_value begin, kir_value end, int count, int u
   const int64_t strides[CURSORS] = {s->run.stride[A], b_step_bytes(s), s->prefetch_stride};
   int carried = CURSORS + t->turns * t->size;
   kir_for(k, begin, end, unrolled * count, carried, t->state);
-  if (s->prefetch_stride) kir_prefetch(k, kir_at(t->state[PREFETCH_ADDRESS], 0));
+  for (int64_t ahead = 0; ahead < unrolled * s->prefetch_stride; ahead += MEMORY_ALIGNMENT)
+    kir_prefetch(k, kir_at(t->state[PREFETCH_ADDRESS], ahead));
   for (int i = 0; i < unrolled; i++) emit_products(t, i % t->turns, i * count, count);
   for (int i = 0; i < CURSORS; i++)
     t->state[i] = index_plus(k, t->state[i], unrolled * count * strides[i]);

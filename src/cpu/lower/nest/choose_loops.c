@@ -1,4 +1,6 @@
 // Decides the shape of a nest: which loops join, which runs along the lanes, which is shared out.
+#include <math.h>
+
 #include "cpu/lower/nest/walk.h"
 
 enum { MIN_SHARED_ITEMS = 8, BYTES_PER_CYCLE = 24 };
@@ -37,6 +39,26 @@ static void join_loops(nest_walk *w) {
   }
   while (w->first_reduced < w->loop_count && w->loops[w->first_reduced]->role != AXIS_REDUCED)
     w->first_reduced++;
+}
+
+static double share_inside(const expr *guard) {
+  range r = affine_range(guard->at);
+  double inside =
+      (double)min_i64(r.high, guard->bounds.high) - (double)max_i64(r.low, guard->bounds.low);
+  return fmax(0, inside + 1) / ((double)r.high - (double)r.low + 1);
+}
+
+// An expression that no other uses is stored or accumulated at every point.
+static void find_shares(nest *n) {
+  for (int i = n->exprs.count - 1; i >= 0; i--) {
+    expr *e = n->exprs.items[i];
+    if (!e->needed) continue;
+    e->share = e->share > 0 ? fmin(e->share, 1) : 1;
+    double inside = e->kind == EXPR_CHOOSE ? share_inside(e->operands[0]) : 0;
+    const double of_sides[] = {1, inside, 1 - inside};
+    for (int j = 0; j < e->operand_count; j++)
+      e->operands[j]->share += e->share * (e->kind == EXPR_CHOOSE ? of_sides[j] : 1);
+  }
 }
 
 // The instructions that a register of points takes, with `along` in the lanes.
@@ -85,8 +107,15 @@ static estimate estimate_for(const nest_walk *w, const loop_variable *v) {
   if (v) e.lanes = (double)v->extent / (double)ceil_div(v->extent, w->register_lanes);
   uint64_t hot = DEPENDS_ON_STATE | (v ? v->atom->depends : 0);
   if (w->loop_count > 0) hot |= w->loops[w->loop_count - 1]->atom->depends;
-  for (int i = 0; i < n->exprs.count; i++)
-    if (n->exprs.items[i]->needed) add_expr(&e, n->exprs.items[i], hot);
+  for (int i = 0; i < n->exprs.count; i++) {
+    const expr *x = n->exprs.items[i];
+    if (!x->needed) continue;
+    estimate own = {e.along, e.lanes, 0, 0, false};
+    add_expr(&own, x, hot);
+    e.cost += x->share * own.cost;
+    e.bytes += x->share * own.bytes;
+    e.lane_by_lane |= own.lane_by_lane;
+  }
   if (n->monoid != IR_OPCODE_COUNT) {
     hlorun_dtype dtype = n->accumulators.items[0].current->dtype;
     e.cost += element_cost((element_op){n->monoid, dtype, dtype, NULL});
@@ -155,6 +184,7 @@ static bool choose_shared_loop(nest_walk *w) {
 
 void choose_loops(nest_walk *w, bool may_share) {
   mark_needed(w->n, MARK_ALL);
+  find_shares(w->n);
   join_loops(w);
   w->register_lanes = count_register_lanes(w);
   estimate best = estimate_for(w, NULL);

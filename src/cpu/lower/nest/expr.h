@@ -60,7 +60,8 @@ struct expr {
 
   // While the nest is emitted.
   bool needed, ready;
-  int level;  // of the loop in which it is computed
+  double share;  // of the points that compute it, if loops are cut where conditions change
+  int level;     // of the loop in which it is computed
   kir_value value;
   kir_value *lanes;  // of an atom that differs from lane to lane
 };
