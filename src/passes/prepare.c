@@ -9,8 +9,10 @@ typedef struct fixed_value {
   bool prepared, listed;
 } fixed_value;
 
-// A result much larger than its sources would cost more to read than to make. Views are left to
-// their users, which get them for nothing.
+// Users get a view for nothing, and narrow weights cost less to widen than wide ones do to fetch.
+static bool is_left_to_users(const ir_op *op) { return is_view(op) || only_widens(op); }
+
+// A result much larger than its sources would cost more to read than to make.
 static fixed_value classify(const fixed_value *values, const ir_op *op, value_list inputs) {
   fixed_value result = {.fixed = !is_control_flow(op) && !may_not_end(op)};
   if (op->opcode == IR_CONSTANT && !is_splat(op->results[0]))
@@ -22,15 +24,15 @@ static fixed_value classify(const fixed_value *values, const ir_op *op, value_li
   }
   if (total == 0) return result;
   int64_t count = op->results[0]->type->count;
-  result.source_count = is_view(op) ? min_i64(total, count) : count;
-  result.fixed &= is_view(op) || count <= 2 * total;
-  result.prepared = result.fixed && !is_view(op);
+  result.source_count = is_left_to_users(op) ? min_i64(total, count) : count;
+  result.fixed &= is_left_to_users(op) || count <= 2 * total;
+  result.prepared = result.fixed && !is_left_to_users(op);
   return result;
 }
 
 static bool list_if_prepared(arena *memory, fixed_value *values, const ir_value *value,
                              value_list *out) {
-  while (value->op && is_view(value->op)) value = value->op->operands[0];
+  while (value->op && is_left_to_users(value->op)) value = value->op->operands[0];
   if (!values[value->id].prepared || values[value->id].listed) return true;
   for (int i = 0; i < value->op->result_count; i++) {
     values[value->op->results[i]->id].listed = true;

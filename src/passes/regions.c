@@ -147,3 +147,13 @@ bool only_moves_elements(ir_opcode opcode) {
     default: return false;
   }
 }
+
+bool only_widens(const ir_op *op) {
+  if (op->opcode != IR_CONVERT) return false;
+  hlorun_dtype from = op->operands[0]->type->dtype, to = op->results[0]->type->dtype;
+  if (dtype_size(to) <= dtype_size(from)) return false;
+  if (dtype_is_float(from)) return to == HLORUN_F32 || to == HLORUN_F64;
+  if (!dtype_is_integer(from)) return false;
+  if (dtype_is_float(to)) return dtype_bits(from) <= dtype_mantissa_bits(to) + 1;
+  return dtype_is_signed(to) || (dtype_is_integer(to) && !dtype_is_signed(from));
+}

@@ -46,6 +46,9 @@ static inline bool is_view(const ir_op *op) {
          op->opcode == IR_REVERSE || op->opcode == IR_BROADCAST_IN_DIM;
 }
 
+// A conversion to a larger type that keeps every value.
+bool only_widens(const ir_op *op);
+
 static inline bool is_splat(const ir_value *value) {
   return ir_is(value, IR_CONSTANT) && (value->op->attrs.constant.splat || value->type->count == 1);
 }

@@ -109,6 +109,7 @@ static void make_operand(trial *t, int side) {
   char *memory = guarded(t, span * size);
   fill(t, type->dtype, memory, span);
   t->operands[side].fixed = t->fixed[side];
+  t->operands[side].dtype = t->op->operands[side]->type->dtype;
   t->origins[side] = memory + origin * size;
 
   t->compact[side] = guarded(t, type->count * size);

@@ -7,6 +7,7 @@
 
 // An operand is any strided view, so transposes, slices, reversals and broadcasts cost no copy.
 typedef struct contraction_operand {
+  hlorun_dtype dtype;            // may be narrower than in the op
   int64_t strides[IR_MAX_RANK];  // in elements; may be zero or negative
   bool fixed;                    // the same in every call, so it may be packed beforehand
 } contraction_operand;

@@ -14,9 +14,15 @@ typedef struct stage {
 // Axes over one tile of the type, which follow its dimensions as far as the tile does.
 static affine add_tile_axes(fusion *f, const ir_type *type, kir_value tile) {
   int64_t tiles = f->step->group->tiles, size = type->count / tiles, outer = size;
-  f->tile = nest_given_axis(f->n, tiles, tile);
   int first = type->rank;
   while (first > 0 && outer % type->dims[first - 1] == 0) outer /= type->dims[--first];
+  // The tiles within one index of the dimensions further out have an axis of their own.
+  kir_builder *k = f->l->e.k;
+  int64_t parts = tiles > 1 ? type->dims[first - 1] / outer : 1;
+  kir_value within = tiles > 1 ? kir_binary_imm(k, KIR_UREM, tile, parts) : 0;
+  f->tile = nest_given_axis(f->n, tiles / parts,
+                            tiles > 1 ? kir_binary_imm(k, KIR_UDIV, tile, parts) : 0);
+  f->tile = affine_add(f->n, nest_given_axis(f->n, parts, within), f->tile, parts);
   affine flat = affine_add(f->n, nest_axis(f->n, outer, AXIS_PARALLEL), f->tile, outer);
   for (int d = first; d < type->rank; d++)
     flat = affine_add(f->n, nest_axis(f->n, type->dims[d], AXIS_PARALLEL), flat, type->dims[d]);

@@ -1,6 +1,8 @@
 // Tells a profiler of each step as it starts.
 #include "cpu/lower/lowering.h"
 
+enum { MAX_WINDOW = 9 };
+
 static double count_operations(const ir_op *op) {
   double terms = 1;
   if (op->opcode == IR_DOT_GENERAL) {
@@ -32,8 +34,11 @@ static double count_bytes(const plan *p, const plan_group *group, int index) {
   double bytes = 0;
   for (int i = 0; i < step->reads.count; i++) {
     const plan_value *v = step->reads.items[i].value;
-    if (v->reach == REACH_MEMORY && !is_read_earlier(group, index, i))
-      bytes += (double)ir_type_bytes(v->value->type);
+    if (v->reach != REACH_MEMORY || is_read_earlier(group, index, i)) continue;
+    // A loop that takes one row of a long stack does not read the rest.
+    int64_t size = ir_type_bytes(v->value->type);
+    bool is_sampled = step->kind == STEP_MAP && size > MAX_WINDOW * walked_bytes(step);
+    bytes += (double)(is_sampled ? walked_bytes(step) : size);
   }
   for (int i = 0; i < step->op->result_count; i++)
     if (planned(p, step->op->results[i])->reach == REACH_MEMORY)

@@ -47,14 +47,18 @@ static bool pass_through(const ir_op *op, plan_view *v) {
   return true;
 }
 
-static void find_view(const plan *p, const ir_value *value, int depth, plan_view *out) {
-  if (value->op && is_view(value->op) && depth < MAX_VIEW_OPS) {
-    find_view(p, value->op->operands[0], depth + 1, out);
-    if (pass_through(value->op, out)) return;
+// Also looks through a widening to `wide`.
+static void find_view(const plan *p, const ir_value *value, hlorun_dtype wide, int depth,
+                      plan_view *out) {
+  const ir_op *op = depth < MAX_VIEW_OPS ? value->op : NULL;
+  if (op && (is_view(op) || (value->type->dtype == wide && only_widens(op)))) {
+    find_view(p, op->operands[0], wide, depth + 1, out);
+    if (!is_view(op) || pass_through(op, out)) return;
   }
   const ir_op *window = ir_is(value, IR_DYNAMIC_SLICE) ? value->op : NULL;
   if (window) value = window->operands[0];
-  *out = (plan_view){.base = planned(p, value)->value, .window = window};
+  *out = (plan_view){
+      .base = planned(p, value)->value, .window = window, .layout.dtype = value->type->dtype};
   if (is_splat(out->base)) return;
   ir_type_strides(value->type, out->layout.strides);
   out->layout.fixed = !window && !p->packs_nothing && fixed_contents(p, out->base);
@@ -62,12 +66,14 @@ static void find_view(const plan *p, const ir_value *value, int depth, plan_view
 
 plan_view view_of(const plan *p, const ir_value *value) {
   plan_view view;
-  find_view(p, value, 0, &view);
+  find_view(p, value, HLORUN_DTYPE_NONE, 0, &view);
   return view;
 }
 
 void plan_tiles(plan *p, const ir_op *op) {
-  plan_contraction c = {op, .operands = {view_of(p, op->operands[0]), view_of(p, op->operands[1])}};
+  plan_contraction c = {.op = op};
+  for (int side = 0; side < 2; side++)
+    find_view(p, op->operands[side], op->results[0]->type->dtype, 0, &c.operands[side]);
   contraction_operand layouts[] = {c.operands[0].layout, c.operands[1].layout};
   if (contraction_plan(p->memory, p->target, p->threads, op, layouts, &c.tiled))
     p->values[op->results[0]->id].contraction = arena_copy(p->memory, &c, 1, sizeof c);

@@ -15,7 +15,7 @@ enum {
   MAX_SLICED_BYTES = 640 * 1024,
   DEPTH_PER_SIDE_TO_SLICE = 16,
   TASK_OVERHEAD_CYCLES = 200,
-  MAX_PREFETCH_STRIDE = 16,
+  MAX_PREFETCH_STRIDE = 128,  // beyond it, the processor prefetches as well by itself
 };
 
 // The size of the parts when `total` is cut evenly into as few as have at most `most`.
@@ -38,7 +38,9 @@ static bool streams_lines(const schedule *s, const kir_target *target) {
 
 static int64_t most_block_steps(const schedule *s, const kir_target *target) {
   if (streams_lines(s, target)) return STREAMS;
-  return block_budget(s, target) / (PANELS_PER_BLOCK * packed_step_bytes(s));
+  int64_t steps = block_budget(s, target) / (PANELS_PER_BLOCK * packed_step_bytes(s));
+  // Half, since cut_run rounds up.
+  return s->exact_steps ? min_i64(steps, s->exact_steps / 2) : steps;
 }
 
 static void cut_run(schedule *s, int64_t most_steps) {
@@ -97,7 +99,7 @@ static int64_t prefetch_stride(const schedule *s, const kir_target *target) {
       axes_total(&s->batch) * panel_count(s) * depth_block_count(s) * packed_panel_bytes(s);
   if (s->packing != B_PACKED_BEFOREHAND || bytes < target->l2_bytes / 2) return 0;
   int64_t stride = ceil_div(packed_step_bytes(s), s->block_strips);
-  return stride <= (getenv("PF") ? atoi(getenv("PF")) : MAX_PREFETCH_STRIDE) ? stride : 0;
+  return stride <= MAX_PREFETCH_STRIDE ? stride : 0;
 }
 
 // Blocks are a whole number of vectors wide, so that only the last one ends in a ragged vector.

@@ -119,7 +119,7 @@ static void stage_sums(schedule *s) {
     }
   }
   s->staged_sums.bytes = slice_bytes(s);
-  box_copy_plan(s->sum_type, s->result_type, &copied, &s->staged_sums.box);
+  box_copy_plan(s->total_type, s->result_type, &copied, &s->staged_sums.box);
 }
 
 // Windows that overlap would be packed many times over, as would a broadcast.
@@ -225,7 +225,7 @@ static void try_lanes(const search *in, const schedule *layout, int column_lanes
   // A narrow B that is read only a few times is cheaper to widen than to fetch.
   s.packed_type = strip_count(&s) < STRIPS_TO_PACK ? s.operands[B].dtype : s.sum_type;
   schedule_cut_depth(&s, in->target);
-  if (s.columns.stride[SUMS] != dtype_size(s.result_type) || s.result_type != s.sum_type ||
+  if (s.columns.stride[SUMS] != dtype_size(s.result_type) || s.result_type != s.total_type ||
       slice_count(&s) > 1)
     stage_sums(&s);
   s.cycles += copying_cycles(&s, in->target);
@@ -254,7 +254,10 @@ static void try_columns(const search *in, const schedule *layout, int column, bo
 static void try_layout(const search *in, int b_side, bool a_relaid, bool b_relaid) {
   const problem *p = in->p;
   const operand_view *a = &p->operands[1 - b_side];
-  schedule s = {.sum_type = p->sum_type, .result_type = p->result->dtype};
+  schedule s = {.sum_type = p->sum_type,
+                .total_type = p->total_type,
+                .exact_steps = p->exact_steps,
+                .result_type = p->result->dtype};
   int64_t strides[2][MAX_VIEW_RANK] = {{0}};
   place_operand(p, 1 - b_side, a_relaid || a->padded || a->dtype != p->sum_type, a_relaid,
                 &s.operands[A], strides[A]);

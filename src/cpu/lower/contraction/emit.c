@@ -283,19 +283,19 @@ static void emit_tasks(const lowering *l) {
 static void add_slices(const lowering *l) {
   kir_builder *k = l->k;
   const schedule *s = l->s;
-  int lanes = kir_register_lanes(k, element_in_registers(s->sum_type));
-  int size = lanes * dtype_size(s->sum_type);
+  int lanes = kir_register_lanes(k, element_in_registers(s->total_type));
+  int size = lanes * dtype_size(s->total_type);
   int64_t vectors = ceil_div(sum_count(s), lanes);
   emitter_share share =
       emitter_begin_share(l->e, vectors, 2.0 * (double)(vectors * slice_count(s)));
   kir_value vector = kir_for(k, share.begin, share.end, 1, 0, NULL);
   kir_address first = kir_at(index_advance(k, l->arrays[SUMS], vector, size), 0);
-  kir_value total = element_load(k, s->sum_type, lanes, first, lanes);
+  kir_value total = element_load(k, s->total_type, lanes, first, lanes);
   for (int64_t slice = 1; slice < slice_count(s); slice++) {
     kir_address next = kir_at(first.base, slice * slice_bytes(s));
-    total = kir_add(k, total, element_load(k, s->sum_type, lanes, next, lanes));
+    total = kir_add(k, total, element_load(k, s->total_type, lanes, next, lanes));
   }
-  element_store(k, s->sum_type, first, total, lanes);
+  element_store(k, s->total_type, first, total, lanes);
   end_counted_loop(k);
   emitter_end_share(l->e, share);
 }

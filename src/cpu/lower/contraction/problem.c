@@ -128,15 +128,28 @@ static hlorun_dtype sum_type_of(const problem *p) {
   return size == 8 ? HLORUN_I64 : HLORUN_I32;
 }
 
+// Floats multiply and add three times as fast as integers, and are exact up to 2^24.
+static void sum_bytes_as_floats(problem *p) {
+  int64_t steps = 1 << 24;
+  for (int side = LHS; side <= RHS; side++) {
+    if (dtype_size(p->operands[side].dtype) > 1) return;
+    steps /= dtype_is_signed(p->operands[side].dtype) ? 128 : 256;
+  }
+  if (dtype_is_float(p->sum_type) || dtype_size(p->sum_type) != 4) return;
+  p->sum_type = HLORUN_F32;
+  p->exact_steps = steps;
+}
+
 bool problem_of_op(const ir_op *op, const contraction_operand operands[2], problem *out) {
   *out = (problem){.result = op->results[0]->type, .has_windows = op->opcode == IR_CONVOLUTION};
   for (int side = LHS; side <= RHS; side++) {
     if (op->operands[side]->type->rank > MAX_OPERAND_RANK) return false;
-    out->operands[side].dtype = op->operands[side]->type->dtype;
+    out->operands[side].dtype = operands[side].dtype;
     out->operands[side].fixed = operands[side].fixed;
   }
-  out->sum_type = sum_type_of(out);
+  out->total_type = out->sum_type = sum_type_of(out);
   if (out->sum_type == HLORUN_DTYPE_NONE) return false;
+  sum_bytes_as_floats(out);
 
   int64_t result_strides[IR_MAX_RANK];
   ir_type_strides(out->result, result_strides);

@@ -39,7 +39,8 @@ typedef struct problem_loop {
 typedef struct problem {
   operand_view operands[2];
   const ir_type *result;
-  hlorun_dtype sum_type;
+  hlorun_dtype sum_type, total_type;  // within a block of the depth, and across blocks
+  int64_t exact_steps;                // where those differ, the longest that a block may be; else 0
   bool has_windows;
   int loop_count;
   problem_loop loops[2 * MAX_VIEW_RANK];

@@ -53,7 +53,8 @@ typedef struct tile_shape {
 
 typedef struct contraction_schedule {
   tile_operand operands[2];
-  hlorun_dtype sum_type, result_type, packed_type;
+  hlorun_dtype sum_type, total_type, result_type, packed_type;
+  int64_t exact_steps;  // as in the problem
   staging staged_sums;
 
   axis_list batch, rows;

@@ -162,6 +162,7 @@ static output finish_sums(const tile *t, int row, int column, int lanes) {
     for (int i = 0; i < lanes; i++) vectors[i] = sums[i % out.count];
     out.sums = add_up_lanes(t->k, vectors, lanes);
   }
+  if (t->s->exact_steps) out.sums = kir_convert(t->k, KIR_FLOAT_TO_INT, KIR_I32, out.sums);
   return out;
 }
 
@@ -181,7 +182,7 @@ static int collect_outputs(const tile *t, output *outputs) {
 // All loads come before the stores, since two rows may be the same one.
 static void store_outputs(const tile *t, const output *outputs, int count, bool add) {
   kir_builder *k = t->k;
-  hlorun_dtype dtype = t->s->sum_type;
+  hlorun_dtype dtype = t->s->total_type;
   kir_value sums[MAX_TILE_SUMS];
   for (int i = 0; i < count; i++) {
     const output *out = &outputs[i];
