@@ -54,9 +54,7 @@ def normalized_layer(d: Draw, outputs: int, inputs: int, size: int) -> Any:
 @model
 def resnet_nchw(d: Draw) -> Workload:
     steps = [(64, 64), (64, 128), (128, 128), (128, 256), (256, 512)]
-    blocks = [
-        [normalized_layer(d, n, i, k) for i, k in [(m, 3), (n, 3), (m, 1)]] for m, n in steps
-    ]
+    blocks = [[normalized_layer(d, n, i, k) for i, k in [(m, 3), (n, 3), (m, 1)]] for m, n in steps]
 
     def fn(params: Any, x: Array) -> Array:
         x = jax.nn.relu(normalized_conv(params[0], x, 2))

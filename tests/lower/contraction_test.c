@@ -33,6 +33,7 @@ typedef struct trial {
   kir_target planned_for;  // the target, perhaps with other caches and registers
   int threads;
   bool strided, has_tail, inexact;
+  int centre;  // of the elements
   bool fixed[2];
 
   ir_module module;
@@ -74,7 +75,7 @@ static void store_number(hlorun_dtype dtype, char *element, double value) {
 static void fill(trial *t, hlorun_dtype dtype, char *elements, int64_t count) {
   for (int64_t i = 0; i < count; i++)
     store_number(dtype, elements + i * dtype_size(dtype),
-                 between(&t->random, -4, 4) * (t->inexact ? 0.1 : 1));
+                 (t->centre + between(&t->random, -4, 4)) * (t->inexact ? 0.1 : 1));
 }
 
 // Transposes, slices, reverses and broadcasts at random. Gives the elements that the view spans.
@@ -308,6 +309,21 @@ static void test_typical_products(void **state) {
   }
 }
 
+// Such sums are far beyond the integers that a float holds.
+static void test_long_sums_of_large_bytes(void **state) {
+  static const product products[] = {
+      {"tiles", {"mk", "kn", "mn"}, MATRICES(9, 40, 5003), .dtypes = {0, 0, HLORUN_I32}},
+      {"inner products", {"mk", "nk", "mn"}, MATRICES(2, 3, 5003), .dtypes = {0, 0, HLORUN_I32}},
+  };
+  for (size_t i = 0; i < 2 * COUNT_OF(products); i++) {
+    product p = products[i / 2];
+    p.dtypes[0] = p.dtypes[1] = i % 2 ? HLORUN_U8 : HLORUN_I8;
+    trial t = trial_of(&p, *state);
+    t.centre = i % 2 ? 251 : -124;
+    assert_true(check(t));
+  }
+}
+
 static void test_bits_do_not_depend_on_threads(void **state) {
   for (size_t i = 0; i < COUNT_OF(tiled_products); i++) {
     trial t = trial_of(&tiled_products[i], *state);
@@ -445,6 +461,7 @@ static void test_random_products(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ON_EACH_INSTRUCTION_SET(test_typical_products),
+      ON_EACH_INSTRUCTION_SET(test_long_sums_of_large_bytes),
       ON_EACH_INSTRUCTION_SET(test_bits_do_not_depend_on_threads),
       ON_EACH_INSTRUCTION_SET(test_plain_loops_are_refused),
       ON_EACH_INSTRUCTION_SET(test_random_products),

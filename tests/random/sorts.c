@@ -39,7 +39,8 @@ static ir_region *comparator(generator *g, const node *operands, int count, int 
 // Without the total order, a NaN would make the comparator inconsistent.
 static node as_key(generator *g, node x, bool total_order) {
   if (total_order) return as_same_bits(g, x);
-  return isfinite(facts_bound(x.facts)) ? as_agreed(g, x) : as_small(g, x);
+  x = as_agreed(g, x);
+  return isfinite(facts_bound(x.facts)) ? x : as_small(g, x);
 }
 
 void step_sort(generator *g) {
