@@ -229,7 +229,7 @@ static bool fill_op(ir_builder *b, ir_op *op, const ir_op_spec *spec) {
 ir_op *ir_append(ir_builder *b, const ir_op_spec *spec) {
   ir_op *op = ir_allocate(b, 1, sizeof *op);
   if (!op || !present(b, b->region) || !fill_op(b, op, spec) ||
-      !infer_op(&(ir_inference){b, op, spec}))
+      !infer_op(&(ir_inference){.b = b, .op = op, .spec = spec}) || b->status != HLORUN_OK)
     return NULL;
   ir_region *region = b->region;
   op->previous = region->last;

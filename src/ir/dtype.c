@@ -1,5 +1,8 @@
 // Element types, and single elements of them.
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "ir/type.h"
@@ -209,4 +212,37 @@ void dtype_store_integer(hlorun_dtype dtype, void *element, int64_t value) {
   } else {
     store_bits(dtype, element, (uint64_t)value);
   }
+}
+
+int64_t dtype_highest(hlorun_dtype dtype) {
+  return INT64_MAX >> max_i64(63 - dtypes[dtype].bits + dtype_is_signed(dtype), 0);
+}
+
+int64_t dtype_lowest(hlorun_dtype dtype) {
+  return dtype_is_signed(dtype) ? ~dtype_highest(dtype) : 0;
+}
+
+float_spelling dtype_spell_float(hlorun_dtype dtype, const void *element) {
+  size_t size = (size_t)dtype_size(dtype);
+  double value = dtype_load_float(dtype, element);
+  uint64_t bits = 0;
+  float_spelling out;
+  if (!isfinite(value)) {
+    memcpy(&bits, element, size);
+    (void)snprintf(out.text, sizeof out.text, "0x%" PRIX64,
+                   dtype == HLORUN_TF32 ? bits >> TF32_UNUSED_BITS : bits);
+    return out;
+  }
+  char text[40];
+  // MLIR cannot round to a bare power of two, so it gets the exact value.
+  hlorun_dtype rounded = dtype == HLORUN_F8E8M0FNU ? HLORUN_F64 : dtype;
+  for (int decimals = 1; decimals <= 17; decimals++) {
+    (void)snprintf(text, sizeof text, "%.*e", decimals, fabs(value));
+    dtype_store_float(rounded, &bits, copysign(strtod(text, NULL), value));
+    if (dtype_load_float(rounded, &bits) == value) break;
+  }
+  // The locale's decimal point, which follows the first digit, is replaced.
+  (void)snprintf(out.text, sizeof out.text, "%s%c.%s", signbit(value) ? "-" : "", text[0],
+                 strpbrk(text + 1, "0123456789"));
+  return out;
 }

@@ -38,6 +38,50 @@ static bool report_kinds(ir_inference *c, unsigned kinds) {
   return false;
 }
 
+static bool check_tensors(ir_inference *c, const ir_op_info *info) {
+  const ir_op *op = c->op;
+  REQUIRE(c, op->operand_count > 0 || info->operand_count == 0, "expected at least one operand");
+  for (int i = 0; i < op->operand_count; i++)
+    REQUIRE(c, operand_type(c, i)->kind == IR_TENSOR, "operand %d must be a tensor, got %s", i,
+            TYPE_NAME(operand_type(c, i)));
+  for (int i = 0; c->spec->result_types && i < c->spec->result_count; i++)
+    REQUIRE(c, c->spec->result_types[i]->kind == IR_TENSOR, "result %d must be a tensor, got %s", i,
+            TYPE_NAME(c->spec->result_types[i]));
+  return op->operand_count == 0 || info->kinds >> dtype_kind_of(operand_type(c, 0)->dtype) & 1 ||
+         report_kinds(c, info->kinds);
+}
+
+static bool involves_quantization(const ir_inference *c) {
+  for (int i = 0; i < c->op->operand_count; i++)
+    if (c->op->operands[i]->type->quantization) return true;
+  for (int i = 0; c->spec->result_types && i < c->spec->result_count; i++)
+    if (c->spec->result_types[i]->quantization) return true;
+  return false;
+}
+
+// Most constraints speak of dimensions. They are checked when refinement has found the ranks.
+static bool waits_for_ranks(const ir_inference *c, const ir_op_info *info) {
+  ir_opcode opcode = c->op->opcode;
+  if (info->kinds == 0 || info->flags & IR_OP_ELEMENTWISE || opcode == IR_IMPLICIT_BROADCAST ||
+      opcode == IR_SHAPE_OF || opcode == IR_GET_DIMENSION_SIZE || opcode == IR_IF ||
+      opcode == IR_CASE)
+    return false;
+  for (int i = 0; i < c->op->operand_count; i++)
+    if (c->op->operands[i]->type->unranked) return true;
+  bool takes_sizes = opcode == IR_DYNAMIC_BROADCAST_IN_DIM || opcode == IR_DYNAMIC_IOTA ||
+                     opcode == IR_DYNAMIC_RESHAPE || opcode == IR_RNG;
+  return takes_sizes && declared_type(c)->unranked;
+}
+
+static bool infer_results(ir_inference *c, const ir_op_info *info) {
+  if (!waits_for_ranks(c, info)) return info->infer(c);
+  REQUIRE(c, c->spec->result_types && c->spec->result_count > 0,
+          "with an operand of unknown rank, it needs the types of its results");
+  bool has_one_result = info->region_count == 0 && c->op->opcode < IR_TOP_K;
+  REQUIRE(c, !has_one_result || declared_type(c), "expected one result");
+  return yield_declared(c);
+}
+
 bool infer_op(ir_inference *c) {
   const ir_op *op = c->op;
   const ir_op_info *info = ir_opcode_info(op->opcode);
@@ -46,58 +90,12 @@ bool infer_op(ir_inference *c) {
   REQUIRE(c,
           !(info->flags & IR_OP_TYPED) || (declared_type(c) && declared_type(c)->kind == IR_TENSOR),
           "expected one result, of a tensor type");
-  if (info->kinds != 0 && info->operand_count != 0) {
-    REQUIRE(c, op->operand_count > 0, "expected at least one operand");
-    for (int i = 0; i < op->operand_count; i++)
-      REQUIRE(c, operand_type(c, i)->kind == IR_TENSOR, "operand %d must be a tensor, got %s", i,
-              TYPE_NAME(operand_type(c, i)));
-    if (!(info->kinds >> dtype_kind_of(operand_type(c, 0)->dtype) & 1))
-      return report_kinds(c, info->kinds);
-  }
-  return info->infer(c);
-}
-
-bool begin_results(ir_inference *c, int count) {
-  REQUIRE(c, !c->spec->result_types || c->spec->result_count == count,
-          "it gives %d result%s, but its type lists %d", count, plural(count),
-          c->spec->result_count);
-  c->op->result_count = count;
-  c->op->results = ir_new_values(c->b, c->op, count);
-  return c->op->results != NULL;
-}
-
-static const ir_type *narrowed(ir_builder *b, const ir_type *declared, const ir_type *inferred) {
-  if (declared->count != IR_DYNAMIC || inferred->unranked || inferred->rank > IR_MAX_RANK)
-    return declared;
-  int64_t dims[IR_MAX_RANK];
-  for (int d = 0; d < inferred->rank; d++)
-    dims[d] = max_i64(inferred->dims[d], declared->unranked ? IR_DYNAMIC : declared->dims[d]);
-  return ir_with_shape(b, declared, inferred->rank, dims);
-}
-
-bool yield_type_at(ir_inference *c, int index, const ir_type *type) {
-  CHECK(type);
-  const ir_type *declared = c->spec->result_types ? c->spec->result_types[index] : type;
-  REQUIRE(c, ir_type_compatible(declared, type), "expected result type %s, got %s", TYPE_NAME(type),
-          TYPE_NAME(declared));
-  c->op->results[index]->type = c->spec->narrow ? narrowed(c->b, declared, type) : declared;
-  return c->op->results[index]->type != NULL;
-}
-
-bool yield_tensor_at(ir_inference *c, int index, hlorun_dtype dtype, int rank,
-                     const int64_t *dims) {
-  // A declared type is kept, so the inferred one need not outlive the comparison.
-  ir_type inferred = {.kind = IR_TENSOR, .dtype = dtype, .rank = rank, .dims = dims};
-  return yield_type_at(c, index,
-                       c->spec->result_types ? &inferred : ir_tensor_type(c->b, dtype, rank, dims));
-}
-
-bool yield_type(ir_inference *c, const ir_type *type) {
-  return begin_results(c, 1) && yield_type_at(c, 0, type);
-}
-
-bool yield_tensor(ir_inference *c, hlorun_dtype dtype, int rank, const int64_t *dims) {
-  return begin_results(c, 1) && yield_tensor_at(c, 0, dtype, rank, dims);
+  bool quantized = involves_quantization(c);
+  bool branches = op->opcode == IR_IF || op->opcode == IR_CASE;
+  bool on_tensors = info->kinds != 0 && !branches;
+  c->sees_expressed = quantized && on_tensors && op->opcode != IR_BITCAST_CONVERT;
+  return (!on_tensors || check_tensors(c, info)) && infer_results(c, info) &&
+         (!quantized || branches || check_quantization(c));
 }
 
 bool check_dimension(ir_inference *c, const char *name, int64_t dimension, int rank) {
@@ -124,9 +122,8 @@ bool check_length(ir_inference *c, const char *name, ir_ints list, int length) {
 }
 
 bool check_same_shape(ir_inference *c, const ir_type *a, const ir_type *b) {
-  bool same = a->rank == b->rank;
-  for (int d = 0; same && d < a->rank; d++) same = ir_dims_compatible(a->dims[d], b->dims[d]);
-  REQUIRE(c, same, "expected the same shape, got %s and %s", TYPE_NAME(a), TYPE_NAME(b));
+  REQUIRE(c, ir_type_shapes_compatible(a, b), "expected the same shape, got %s and %s",
+          TYPE_NAME(a), TYPE_NAME(b));
   return true;
 }
 
@@ -137,13 +134,14 @@ bool check_same_dtype(ir_inference *c, const ir_type *a, const ir_type *b) {
 }
 
 bool check_operand_shapes(ir_inference *c, int first, int count) {
-  for (int i = 1; i < count; i++)
-    CHECK(check_same_shape(c, operand_type(c, first), operand_type(c, first + i)));
+  type_draft shape;
+  if (count > 1) start_draft(&shape, operand_type(c, first));
+  for (int i = 1; i < count; i++) CHECK(merge_shape(c, &shape, operand_type(c, first + i)));
   return true;
 }
 
 bool check_scalar(ir_inference *c, const char *name, const ir_type *type, hlorun_dtype dtype) {
-  REQUIRE(c, type->kind == IR_TENSOR && type->rank == 0 && type->dtype == dtype,
+  REQUIRE(c, type->kind == IR_TENSOR && type->rank == 0 && ir_type_expressed(type) == dtype,
           "%s must be a tensor<%s>, got %s", name, dtype_name(dtype), TYPE_NAME(type));
   return true;
 }
@@ -196,8 +194,9 @@ bool check_reducer(ir_inference *c, const ir_region *region, int count) {
     const ir_type *type = region->args[i]->type;
     REQUIRE(c, type->kind == IR_TENSOR && type->rank == 0, "the body must take scalars, got %s",
             TYPE_NAME(type));
-    CHECK(check_scalar(c, "the body's argument", region->args[count + i]->type, type->dtype));
-    CHECK(check_scalar(c, "the body's result", region->results[i]->type, type->dtype));
+    CHECK(check_scalar(c, "the body's argument", region->args[count + i]->type,
+                       ir_type_expressed(type)));
+    CHECK(check_scalar(c, "the body's result", region->results[i]->type, ir_type_expressed(type)));
   }
   return true;
 }
@@ -212,11 +211,14 @@ bool widen_operands(ir_inference *c, int first, int count, const ir_region *redu
   for (int i = 0; i < count; i++) {
     ir_value **operand = &c->op->operands[first + i];
     const ir_type *type = (*operand)->type;
-    hlorun_dtype dtype = reducer->args[i]->type->dtype;
-    if (type->dtype == dtype) continue;
-    REQUIRE(c, is_promotable(type->dtype, dtype),
+    const ir_type *taken = reducer->args[i]->type;
+    hlorun_dtype dtype = taken->dtype;
+    REQUIRE(c,
+            is_promotable(type->dtype, dtype) && !type->quantization == !taken->quantization &&
+                (!type->quantization || ir_type_expressed(type) == ir_type_expressed(taken)),
             "the body takes %s, which cannot hold the elements of %s", dtype_name(dtype),
             TYPE_NAME(type));
+    if (type->dtype == dtype || type->quantization) continue;
     *operand = ir_convert(c->b, *operand, dtype);
     CHECK(*operand);
   }

@@ -13,6 +13,7 @@ typedef struct ir_inference {
   ir_builder *b;
   ir_op *op;  // not yet in a region, and without results
   const ir_op_spec *spec;
+  bool sees_expressed;  // a quantized type is taken for the one that it expresses
 } ir_inference;
 
 // Checks what the op table says of the op, then runs its own function.
@@ -57,52 +58,59 @@ bool infer_get_dimension_size(ir_inference *c);
 bool infer_get_tuple_element(ir_inference *c);
 bool infer_optimization_barrier(ir_inference *c);
 bool infer_tuple(ir_inference *c);
-bool infer_declared(ir_inference *c);
-#define infer_ragged_dot infer_declared
-#define infer_scan infer_declared
-#define infer_implicit_broadcast infer_declared
-#define infer_shape_of infer_declared
-#define infer_dynamic_broadcast_in_dim infer_declared
-#define infer_dynamic_gather infer_declared
-#define infer_dynamic_iota infer_declared
-#define infer_dynamic_pad infer_declared
-#define infer_dynamic_reshape infer_declared
-#define infer_real_dynamic_slice infer_declared
-#define infer_set_dimension_size infer_declared
-#define infer_batch_norm infer_declared
-#define infer_map infer_declared
-#define infer_uniform_dequantize infer_declared
-#define infer_uniform_quantize infer_declared
-#define infer_cholesky infer_declared
-#define infer_fft infer_declared
-#define infer_triangular_solve infer_declared
-#define infer_rng infer_declared
-#define infer_rng_bit_generator infer_declared
-#define infer_after_all infer_declared
-#define infer_receive infer_declared
-#define infer_send infer_declared
-#define infer_all_gather infer_declared
-#define infer_all_reduce infer_declared
-#define infer_all_to_all infer_declared
-#define infer_collective_broadcast infer_declared
-#define infer_collective_permute infer_declared
-#define infer_reduce_scatter infer_declared
-#define infer_process_id infer_declared
-#define infer_annotation infer_declared
-#define infer_manual_computation infer_declared
+bool infer_ragged_dot(ir_inference *c);
+bool infer_scan(ir_inference *c);
+bool infer_implicit_broadcast(ir_inference *c);
+bool infer_shape_of(ir_inference *c);
+bool infer_dynamic_broadcast_in_dim(ir_inference *c);
+bool infer_dynamic_gather(ir_inference *c);
+bool infer_dynamic_iota(ir_inference *c);
+bool infer_dynamic_pad(ir_inference *c);
+bool infer_dynamic_reshape(ir_inference *c);
+bool infer_real_dynamic_slice(ir_inference *c);
+bool infer_set_dimension_size(ir_inference *c);
+bool infer_batch_norm(ir_inference *c);
+bool infer_map(ir_inference *c);
+bool infer_uniform_dequantize(ir_inference *c);
+bool infer_uniform_quantize(ir_inference *c);
+bool infer_cholesky(ir_inference *c);
+bool infer_fft(ir_inference *c);
+bool infer_triangular_solve(ir_inference *c);
+bool infer_rng(ir_inference *c);
+bool infer_rng_bit_generator(ir_inference *c);
+bool infer_after_all(ir_inference *c);
+bool infer_receive(ir_inference *c);
+bool infer_send(ir_inference *c);
+bool infer_all_gather(ir_inference *c);
+bool infer_all_reduce(ir_inference *c);
+bool infer_all_to_all(ir_inference *c);
+bool infer_collective_copy(ir_inference *c);
+bool infer_reduce_scatter(ir_inference *c);
+bool infer_process_id(ir_inference *c);
+bool infer_annotation(ir_inference *c);
+bool infer_manual_computation(ir_inference *c);
 
 // Records "OP: message" as invalid input.
 void infer_report(ir_inference *c, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #define REQUIRE(c, condition, ...) CHECK((condition) || (infer_report(c, __VA_ARGS__), false))
 
+static inline const ir_type *seen_type(const ir_inference *c, const ir_type *type) {
+  if (!c->sees_expressed || !type->quantization) return type;
+  // If memory runs out, the builder has recorded it and the op is dropped.
+  const ir_type *expressed = ir_with_dtype(c->b, type, type->quantization->expressed);
+  return expressed ? expressed : type;
+}
+
 static inline const ir_type *operand_type(const ir_inference *c, int index) {
-  return c->op->operands[index]->type;
+  return seen_type(c, c->op->operands[index]->type);
 }
 
 // The one result's type as the caller gave it, or NULL.
 static inline const ir_type *declared_type(const ir_inference *c) {
-  return c->spec->result_types && c->spec->result_count == 1 ? c->spec->result_types[0] : NULL;
+  return c->spec->result_types && c->spec->result_count == 1
+             ? seen_type(c, c->spec->result_types[0])
+             : NULL;
 }
 
 // Values with fresh ids and no types yet; `op` is NULL for a region's arguments.
@@ -113,11 +121,25 @@ int bitcast_shape(const ir_type *from, hlorun_dtype dtype, int64_t *dims);
 // Where the dimensions of an IMPLICIT_BROADCAST's operand lie in its result. It may use `room`.
 ir_ints implicit_dimensions(const ir_attrs *attrs, int rank, int result_rank, int64_t *room);
 
+// A tensor type being worked out. Its `count` is not kept up to date.
+typedef struct type_draft {
+  ir_type type;
+  int64_t dims[IR_MAX_RANK], bounds[IR_MAX_RANK];
+} type_draft;
+
+void start_draft(type_draft *draft, const ir_type *type);
+// Adds what `type`, which must have a compatible shape, says of the rank, sizes and bounds.
+bool merge_shape(ir_inference *c, type_draft *draft, const ir_type *type);
+
 // Makes the results, which yield_type_at and yield_tensor_at then give their types.
 bool begin_results(ir_inference *c, int count);
 bool yield_type_at(ir_inference *c, int index, const ir_type *type);
 bool yield_tensor_at(ir_inference *c, int index, hlorun_dtype dtype, int rank, const int64_t *dims);
+bool yield_draft_at(ir_inference *c, int index, const ir_type *type);  // which may be temporary
+// Makes the results, with the types that the caller gave.
+bool yield_declared(ir_inference *c);
 // For ops with one result.
+bool yield_draft(ir_inference *c, const ir_type *type);
 bool yield_type(ir_inference *c, const ir_type *type);
 bool yield_tensor(ir_inference *c, hlorun_dtype dtype, int rank, const int64_t *dims);
 
@@ -143,6 +165,29 @@ bool check_reach(ir_inference *c, const char *name, int64_t distance, const ir_t
 // The size that `size` elements span when they are set `dilation` apart, within reach.
 bool dilate(ir_inference *c, int64_t size, int64_t dilation, const ir_type *type, int64_t dimension,
             int64_t *out);
+
+bool check_types_of(ir_inference *c, const char *noun, const char *owner, int count,
+                    ir_value *const *values, ir_value *const *expected);
+bool check_divisible(ir_inference *c, const char *what, int64_t size, const char *name,
+                     int64_t groups);
+// Appends the sizes of the dimensions that are not in `skipped`, and gives the new rank.
+int append_other_dims(const ir_type *type, dim_set skipped, int64_t *dims, int rank);
+
+// Of the first operand, for an op and its dynamic form.
+bool check_broadcast(ir_inference *c, const ir_type *to);
+bool check_element_count(ir_inference *c, const ir_type *to);
+bool padded_size(ir_inference *c, int d, int64_t low, int64_t high, int64_t interior, int64_t *out);
+bool check_size_vector(ir_inference *c, const char *name, int operand, int64_t length);
+// Whether the operand, whose type has been checked, is a constant. Records no failure.
+bool read_constant_operand(const ir_inference *c, int operand, int64_t *out);
+
+// Checks all of a window but its sizes, and fills in the defaults.
+bool complete_window(ir_inference *c, ir_window *window, int length);
+// How many places entry `i` of the window takes along a dimension of the first operand.
+bool count_windows(ir_inference *c, const ir_window *window, int i, int64_t dimension,
+                   int64_t *out);
+
+bool check_quantization(ir_inference *c);  // once the results have their types
 
 // `region` combines two groups of `count` scalars into one.
 bool check_reducer(ir_inference *c, const ir_region *region, int count);

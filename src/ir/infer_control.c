@@ -1,8 +1,8 @@
 // Shape inference for calls, control flow and tuples.
 #include "ir/infer.h"
 
-static bool check_types_of(ir_inference *c, const char *noun, const char *owner, int count,
-                           ir_value *const *values, ir_value *const *expected) {
+bool check_types_of(ir_inference *c, const char *noun, const char *owner, int count,
+                    ir_value *const *values, ir_value *const *expected) {
   for (int i = 0; i < count; i++)
     REQUIRE(c, ir_type_compatible(values[i]->type, expected[i]->type),
             "%s %d of %s must be %s, got %s", noun, i, owner, TYPE_NAME(expected[i]->type),
@@ -30,15 +30,26 @@ bool infer_call(ir_inference *c) {
 
 bool infer_custom_call(ir_inference *c) {
   REQUIRE(c, c->op->attrs.call.name, "it names no target");
-  return infer_declared(c);
+  return yield_declared(c);
 }
 
-bool infer_declared(ir_inference *c) {
-  const ir_op_spec *spec = c->spec;
-  CHECK(begin_results(c, spec->result_types ? spec->result_count : 0));
-  for (int i = 0; spec->result_types && i < spec->result_count; i++)
-    CHECK(yield_type_at(c, i, spec->result_types[i]));
-  return true;
+// What holds for result `index` whichever branch is taken.
+static bool yield_joined(ir_inference *c, int index) {
+  const ir_type *first = c->op->regions[0]->results[index]->type;
+  if (first->kind != IR_TENSOR) return yield_type_at(c, index, first);
+  type_draft joined;
+  start_draft(&joined, first);
+  for (int i = 0; i < c->op->region_count; i++) {
+    const ir_type *type = c->op->regions[i]->results[index]->type;
+    if (c->spec->result_types) CHECK(yield_type_at(c, index, type));
+    joined.type.unranked |= type->unranked;
+    for (int d = 0; !joined.type.unranked && d < first->rank; d++) {
+      if (ir_type_limit(type, d) != ir_type_limit(first, d)) joined.bounds[d] = IR_DYNAMIC;
+      joined.dims[d] = min_i64(joined.dims[d], type->dims[d]);
+    }
+  }
+  if (joined.type.unranked) joined.type.rank = 0;
+  return yield_draft_at(c, index, &joined.type);
 }
 
 static bool yield_branches(ir_inference *c) {
@@ -50,7 +61,9 @@ static bool yield_branches(ir_inference *c) {
     CHECK(check_types_of(c, "result", "each branch", first->result_count, branch->results,
                          first->results));
   }
-  return yield_types_of(c, first->result_count, first->results);
+  CHECK(begin_results(c, first->result_count));
+  for (int i = 0; i < first->result_count; i++) CHECK(yield_joined(c, i));
+  return true;
 }
 
 bool infer_case(ir_inference *c) {

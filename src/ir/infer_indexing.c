@@ -86,24 +86,39 @@ static bool check_indexing(ir_inference *c, const ir_type *indices, const int64_
   return check_batching(c, operand, indices) && interleave(c, indices, window_sizes, dropped, out);
 }
 
-bool infer_gather(ir_inference *c) {
+// A size may be IR_DYNAMIC.
+static bool yield_gathered(ir_inference *c, const int64_t *sizes) {
   const ir_indexing *indexing = &c->op->attrs.indexing;
   const ir_type *operand = operand_type(c, 0);
   indexed_shape shape = {0};
-  CHECK(check_slice_sizes(c, indexing->slice_sizes, operand));
-  CHECK(check_indexing(c, operand_type(c, 1), indexing->slice_sizes.items, &shape));
+  CHECK(check_indexing(c, operand_type(c, 1), sizes, &shape));
   CHECK(yield_tensor(c, operand->dtype, shape.rank, shape.dims));
   bool has_elements = c->op->results[0]->type->count > 0;
   for (int d = 0; d < operand->rank; d++) {
-    int64_t size = indexing->slice_sizes.items[d];
+    int64_t size = sizes[d];
     bool collapsed = ir_ints_contain(indexing->collapsed_dims, d);
     if (!collapsed && !ir_ints_contain(indexing->operand_batching_dims, d)) continue;
     // An empty slice has no element to give.
-    REQUIRE(c, size == 1 || (size == 0 && !(collapsed && has_elements)),
+    REQUIRE(c, ir_dims_compatible(size, 1) || (size == 0 && !(collapsed && has_elements)),
             "the slice size of collapsed or batching dimension %d must be 1, got %" PRId64, d,
             size);
   }
   return true;
+}
+
+bool infer_gather(ir_inference *c) {
+  ir_ints sizes = c->op->attrs.indexing.slice_sizes;
+  return check_slice_sizes(c, sizes, operand_type(c, 0)) && yield_gathered(c, sizes.items);
+}
+
+bool infer_dynamic_gather(ir_inference *c) {
+  const ir_type *operand = operand_type(c, 0);
+  int64_t sizes[IR_MAX_RANK];
+  for (int d = 0; d < operand->rank; d++) sizes[d] = IR_DYNAMIC;
+  return check_size_vector(c, "slice_sizes", 2, operand->rank) &&
+         (!read_constant_operand(c, 2, sizes) ||
+          check_slice_sizes(c, (ir_ints){operand->rank, sizes}, operand)) &&
+         yield_gathered(c, sizes);
 }
 
 static bool check_updates(ir_inference *c, const ir_type *indices, const ir_type *updates) {

@@ -1,4 +1,4 @@
-// Shape inference for ops that combine many elements: reductions, contractions and sorts.
+// Shape inference for ops that combine many elements: reductions and sorts.
 #include "ir/infer.h"
 
 #define EIGHT_TIMES(...)                                                                     \
@@ -21,9 +21,8 @@ static bool complete_positive(ir_inference *c, const char *name, ir_ints *list, 
   return true;
 }
 
-// All of a window but its sizes.
-static bool complete_window(ir_inference *c, ir_window *window, int length) {
-  bool convolves = c->op->opcode == IR_CONVOLUTION;
+bool complete_window(ir_inference *c, ir_window *window, int length) {
+  bool convolves = ir_convolves(c->op->opcode);
   return complete_positive(c, "window_strides", &window->strides, length) &&
          complete_positive(c, convolves ? "lhs_dilation" : "base_dilations",
                            &window->base_dilations, length) &&
@@ -34,9 +33,8 @@ static bool complete_window(ir_inference *c, ir_window *window, int length) {
          complete_list(c, "window_reversal", &window->reversal, length, zeros);
 }
 
-// How many places entry `i` of the window takes along a dimension of the first operand.
-static bool count_windows(ir_inference *c, const ir_window *window, int i, int64_t dimension,
-                          int64_t *out) {
+bool count_windows(ir_inference *c, const ir_window *window, int i, int64_t dimension,
+                   int64_t *out) {
   const ir_type *input = operand_type(c, 0);
   int64_t low = window->padding_low.items[i];
   int64_t high = window->padding_high.items[i];
@@ -90,8 +88,7 @@ static bool yield_reduced(ir_inference *c, int rank, const int64_t *dims) {
   return true;
 }
 
-// Appends the sizes of the dimensions that are not in `skipped`, and gives the new rank.
-static int append_other_dims(const ir_type *type, dim_set skipped, int64_t *dims, int rank) {
+int append_other_dims(const ir_type *type, dim_set skipped, int64_t *dims, int rank) {
   for (int d = 0; d < type->rank; d++)
     if (!dim_set_has(skipped, d)) dims[rank++] = type->dims[d];
   return rank;
@@ -162,118 +159,4 @@ bool infer_top_k(ir_inference *c) {
   for (int d = 0; d < type->rank; d++) dims[d] = d == last ? k : type->dims[d];
   return begin_results(c, 2) && yield_tensor_at(c, 0, type->dtype, type->rank, dims) &&
          yield_tensor_at(c, 1, HLORUN_I32, type->rank, dims);
-}
-
-// A contraction's element type is free. Its operands are converted to it if they differ.
-static bool yield_contracted(ir_inference *c, int rank, const int64_t *dims) {
-  const ir_type *declared = declared_type(c);
-  hlorun_dtype dtype =
-      declared && declared->kind == IR_TENSOR ? declared->dtype : operand_type(c, 0)->dtype;
-  bool mixed = operand_type(c, 0)->dtype != operand_type(c, 1)->dtype;
-  for (int i = 0; mixed && i < 2; i++) {
-    if (operand_type(c, i)->dtype != dtype)
-      c->op->operands[i] = ir_convert(c->b, c->op->operands[i], dtype);
-    CHECK(c->op->operands[i]);
-  }
-  return yield_tensor(c, dtype, rank, dims);
-}
-
-static bool check_paired(ir_inference *c, const char *name, ir_ints lhs_dims, ir_ints rhs_dims,
-                         dim_set used[2]) {
-  const ir_type *lhs = operand_type(c, 0);
-  const ir_type *rhs = operand_type(c, 1);
-  REQUIRE(c, lhs_dims.count == rhs_dims.count, "%s has %d on the left and %d on the right", name,
-          lhs_dims.count, rhs_dims.count);
-  CHECK(check_dimensions(c, name, lhs_dims, lhs->rank, &used[0]) &&
-        check_dimensions(c, name, rhs_dims, rhs->rank, &used[1]));
-  for (int i = 0; i < lhs_dims.count; i++)
-    REQUIRE(c, ir_dims_compatible(lhs->dims[lhs_dims.items[i]], rhs->dims[rhs_dims.items[i]]),
-            "%s pairs dimension %" PRId64 " of %s with dimension %" PRId64
-            " of %s, but their sizes differ",
-            name, lhs_dims.items[i], TYPE_NAME(lhs), rhs_dims.items[i], TYPE_NAME(rhs));
-  return true;
-}
-
-bool infer_dot_general(ir_inference *c) {
-  const ir_attrs *attrs = &c->op->attrs;
-  dim_set used[2] = {0};
-  CHECK(check_paired(c, "batching_dims", attrs->dot.lhs_batch, attrs->dot.rhs_batch, used));
-  CHECK(check_paired(c, "contracting_dims", attrs->dot.lhs_contracting, attrs->dot.rhs_contracting,
-                     used));
-  int64_t dims[2 * IR_MAX_RANK];
-  int rank = attrs->dot.lhs_batch.count;
-  for (int d = 0; d < rank; d++) dims[d] = operand_type(c, 0)->dims[attrs->dot.lhs_batch.items[d]];
-  for (int side = 0; side < 2; side++)
-    rank = append_other_dims(operand_type(c, side), used[side], dims, rank);
-  return yield_contracted(c, rank, dims);
-}
-
-static bool check_layout(ir_inference *c, const char *name, const ir_conv_layout *layout,
-                         int rank) {
-  REQUIRE(c, layout->spatial.count == rank - 2, "%s has %d dimensions, but the rank is %d", name,
-          layout->spatial.count + 2, rank);
-  dim_set seen = 0;
-  return check_dimensions(c, name, (ir_ints){2, (int64_t[]){layout->batch, layout->feature}}, rank,
-                          &seen) &&
-         check_dimensions(c, name, layout->spatial, rank, &seen);
-}
-
-static bool check_divisible(ir_inference *c, const char *what, int64_t size, const char *name,
-                            int64_t groups) {
-  REQUIRE(c, groups > 0 && groups <= IR_MAX_BYTES, "%s must be from 1 to 2^46, got %" PRId64, name,
-          groups);
-  REQUIRE(c, size == IR_DYNAMIC || size % groups == 0,
-          "%s, %" PRId64 ", is not a multiple of %s, %" PRId64, what, size, name, groups);
-  return true;
-}
-
-static int64_t per_group(int64_t size, int64_t groups) {
-  return size == IR_DYNAMIC ? size : size / groups;
-}
-
-static bool check_groups(ir_inference *c, const ir_convolution *conv) {
-  const int64_t *input = operand_type(c, 0)->dims;
-  const int64_t *kernel = operand_type(c, 1)->dims;
-  int64_t feature_groups = conv->feature_group_count;
-  int64_t batch_groups = conv->batch_group_count;
-  CHECK(check_divisible(c, "the input's batch size", input[conv->input.batch], "batch_group_count",
-                        batch_groups));
-  CHECK(check_divisible(c, "the input's feature count", input[conv->input.feature],
-                        "feature_group_count", feature_groups));
-  REQUIRE(c, feature_groups == 1 || batch_groups == 1,
-          "feature_group_count and batch_group_count cannot both be above 1");
-  CHECK(check_divisible(c, "the kernel's output feature count", kernel[conv->kernel.batch],
-                        "the group count", feature_groups * batch_groups));
-  int64_t features = per_group(input[conv->input.feature], feature_groups);
-  REQUIRE(c, ir_dims_compatible(kernel[conv->kernel.feature], features),
-          "expected a kernel with %" PRId64 " input features, got %s", features,
-          TYPE_NAME(operand_type(c, 1)));
-  return true;
-}
-
-bool infer_convolution(ir_inference *c) {
-  ir_convolution *conv = (ir_convolution *)c->op->attrs.convolution;  // the op's own copy
-  const ir_type *input = operand_type(c, 0);
-  const ir_type *kernel = operand_type(c, 1);
-  int rank = input->rank;
-  REQUIRE(c, kernel->rank == rank, "expected operands of the same rank, got %s and %s",
-          TYPE_NAME(input), TYPE_NAME(kernel));
-  CHECK(check_layout(c, "the input layout", &conv->input, rank) &&
-        check_layout(c, "the kernel layout", &conv->kernel, rank) &&
-        check_layout(c, "the output layout", &conv->output, rank));
-  int spatial_count = rank - 2;
-  CHECK(check_groups(c, conv) && complete_window(c, &conv->window, spatial_count));
-  int64_t *sizes = ir_allocate(c->b, (size_t)spatial_count, sizeof *sizes);
-  CHECK(sizes);
-  conv->window.sizes = (ir_ints){spatial_count, sizes};
-  int64_t dims[IR_MAX_RANK];
-  dims[conv->output.batch] = per_group(input->dims[conv->input.batch], conv->batch_group_count);
-  dims[conv->output.feature] = kernel->dims[conv->kernel.batch];
-  for (int i = 0; i < spatial_count; i++) {
-    REQUIRE(c, (uint64_t)conv->window.reversal.items[i] <= 1, "window_reversal must hold booleans");
-    sizes[i] = kernel->dims[conv->kernel.spatial.items[i]];
-    CHECK(count_windows(c, &conv->window, i, conv->input.spatial.items[i],
-                        &dims[conv->output.spatial.items[i]]));
-  }
-  return yield_contracted(c, rank, dims);
 }

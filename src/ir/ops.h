@@ -154,8 +154,8 @@
   X(ALL_GATHER, "all_gather", MANY, 0, 0, ANY, all_gather, all_gather)                           \
   X(ALL_REDUCE, "all_reduce", MANY, 1, 0, ANY, all_reduce, no)                                   \
   X(ALL_TO_ALL, "all_to_all", MANY, 0, 0, ANY, all_to_all, all_to_all)                           \
-  X(COLLECTIVE_BROADCAST, "collective_broadcast", MANY, 0, 0, ANY, collective_broadcast, no)     \
-  X(COLLECTIVE_PERMUTE, "collective_permute", 1, 0, 0, ANY, collective_permute, no)              \
+  X(COLLECTIVE_BROADCAST, "collective_broadcast", MANY, 0, 0, ANY, collective_copy, no)          \
+  X(COLLECTIVE_PERMUTE, "collective_permute", 1, 0, 0, ANY, collective_copy, no)                 \
   X(COLLECTIVE_REDUCE, "collective_reduce", MANY, 1, 0, ANY, all_reduce, no)                     \
   X(REDUCE_SCATTER, "reduce_scatter", 1, 1, 0, ANY, reduce_scatter, reduce_scatter)              \
   X(PARTITION_ID, "partition_id", 0, 0, 0, VALUE, process_id, no)                                \

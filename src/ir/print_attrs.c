@@ -33,24 +33,8 @@ void print_symbol(text_buffer *out, const char *name) {
   }
 }
 
-// With the fewest digits that give the same bits back.
 static void print_float(text_buffer *out, hlorun_dtype dtype, const void *element) {
-  size_t size = (size_t)dtype_size(dtype);
-  double value = dtype_load_float(dtype, element);
-  uint64_t bits = 0;
-  if (!isfinite(value)) {
-    memcpy(&bits, element, size);
-    text_printf(out, "0x%" PRIX64, bits);
-    return;
-  }
-  char text[48];
-  for (int decimals = 1; decimals <= 17; decimals++) {
-    (void)snprintf(text, sizeof text, "%.*e", decimals, fabs(value));
-    dtype_store_float(dtype, &bits, copysign(strtod(text, NULL), value));
-    if (memcmp(&bits, element, size) == 0) break;
-  }
-  // The locale's decimal point, which follows the first digit, is replaced.
-  text_printf(out, "%s%c.%s", signbit(value) ? "-" : "", text[0], strpbrk(text + 1, DIGITS));
+  text_append(out, dtype_spell_float(dtype, element).text);
 }
 
 static void print_element(text_buffer *out, hlorun_dtype dtype, const char *element) {

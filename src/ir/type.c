@@ -64,22 +64,77 @@ void ir_type_strides(const ir_type *type, int64_t *strides) {
   }
 }
 
+static void spell_integer(int64_t value, ir_text_sink *write, void *context) {
+  char text[24];
+  (void)snprintf(text, sizeof text, "%" PRId64, value);
+  write(context, text);
+}
+
+static void spell_size(int64_t size, ir_text_sink *write, void *context) {
+  if (size == IR_DYNAMIC) {
+    write(context, "?");
+  } else {
+    spell_integer(size, write, context);
+  }
+}
+
+static void spell_quantized(const ir_type *type, ir_text_sink *write, void *context) {
+  const ir_quantization *q = type->quantization;
+  write(context, "!quant.uniform<");
+  write(context, dtype_name(type->dtype));
+  if (q->min != dtype_lowest(type->dtype) || q->max != dtype_highest(type->dtype)) {
+    write(context, "<");
+    spell_integer(q->min, write, context);
+    write(context, ":");
+    spell_integer(q->max, write, context);
+    write(context, ">");
+  }
+  write(context, ":");
+  write(context, dtype_name(q->expressed));
+  if (q->axis >= 0) {
+    write(context, ":");
+    spell_integer(q->axis, write, context);
+  }
+  for (int i = 0; i < q->count; i++) {
+    write(context, i == 0 && q->axis >= 0 ? ", {" : ", ");
+    write(context, dtype_spell_float(HLORUN_F64, &q->scales[i]).text);
+    write(context, ":");
+    spell_integer(q->zero_points[i], write, context);
+  }
+  write(context, q->axis >= 0 ? "}>" : ">");
+}
+
+static void spell_tensor(const ir_type *type, ir_text_sink *write, void *context) {
+  if (type->unranked) write(context, "*x");
+  for (int d = 0; d < type->rank; d++) {
+    spell_size(type->dims[d], write, context);
+    write(context, "x");
+  }
+  if (type->quantization) {
+    spell_quantized(type, write, context);
+  } else {
+    write(context, dtype_name(type->dtype));
+  }
+  bool bounded = false;
+  for (int d = 0; d < type->rank; d++) bounded |= ir_type_limit(type, d) != type->dims[d];
+  for (int d = 0; bounded && d < type->rank; d++) {
+    write(context, d ? ", " : ", #stablehlo.bounds<");
+    spell_size(type->dims[d] == IR_DYNAMIC ? ir_type_limit(type, d) : IR_DYNAMIC, write, context);
+  }
+  if (bounded) write(context, ">");
+}
+
 void ir_type_spell(const ir_type *type, ir_text_sink *write, void *context) {
   if (type->kind == IR_TOKEN) {
     write(context, "!stablehlo.token");
     return;
   }
   write(context, type->kind == IR_TENSOR ? "tensor<" : "tuple<");
-  for (int d = 0; d < type->rank; d++) {
-    char size[24];
-    (void)snprintf(size, sizeof size, "%" PRId64 "x", type->dims[d]);
-    write(context, type->dims[d] == IR_DYNAMIC ? "?x" : size);
-  }
+  if (type->kind == IR_TENSOR) spell_tensor(type, write, context);
   for (int i = 0; i < type->member_count; i++) {
     if (i > 0) write(context, ", ");
     ir_type_spell(type->members[i], write, context);
   }
-  if (type->kind == IR_TENSOR) write(context, dtype_name(type->dtype));
   write(context, ">");
 }
 

@@ -59,6 +59,16 @@ int64_t dtype_load_integer(hlorun_dtype dtype, const void *element);  // boolean
 void dtype_store_float(hlorun_dtype dtype, void *element, double value);
 void dtype_store_integer(hlorun_dtype dtype, void *element, int64_t value);
 
+// The range of an integer type, as far as int64_t reaches.
+int64_t dtype_lowest(hlorun_dtype dtype);
+int64_t dtype_highest(hlorun_dtype dtype);
+
+// A floating-point element as MLIR reads it, with the fewest digits that give the same bits back.
+typedef struct {
+  char text[48];
+} float_spelling;
+float_spelling dtype_spell_float(hlorun_dtype dtype, const void *element);
+
 // An element stands for (stored - zero_point) * scale.
 typedef struct ir_quantization {
   hlorun_dtype expressed;
