@@ -122,7 +122,8 @@ static void report(const session *s, const timings *t) {
 bool command_bench(session *s) {
   timings t = {0};
   if (!time_step(s, session_load, &t.compile) || !time_step(s, session_compile, &t.compile) ||
-      !session_read_inputs(s) || !time_step(s, session_bind, &t.bind) || !session_call(s))
+      !session_read_inputs(s) || !time_step(s, session_bind, &t.bind) ||
+      !time_step(s, session_specialize, &t.compile) || !session_call(s))
     return false;
   caller c = {s, memory_of(s->inputs, s->input_count), memory_of(s->outputs, s->output_count)};
   bool done = time_calls(&c, s->settings.seconds, &t) &&

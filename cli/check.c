@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "files.h"
 #include "session.h"
 
 typedef struct checked_file {
@@ -29,23 +30,6 @@ static void note_outcome(void *user_data, const hlorun_test_outcome *outcome) {
   file->check_count += outcome->check_count;
   file->used_evaluator |= outcome->evaluator_steps > 0;
   if (outcome->failure) note_failure(file, outcome->function, outcome->failure->message);
-}
-
-// Reads pipes too. The text ends in a NUL.
-static bool read_file(checked_file *file) {
-  FILE *stream = fopen(file->path, "rb");
-  if (!stream) return false;
-  for (size_t room = 1 << 16; !feof(stream) && !ferror(stream); room *= 2) {
-    char *larger = new_array(room, 1);
-    if (file->text) memcpy(larger, file->text, file->size);
-    free(file->text);
-    file->text = larger;
-    file->size += fread(larger + file->size, 1, room - file->size, stream);
-  }
-  int cause = ferror(stream) ? errno : 0;
-  fclose(stream);
-  errno = cause;
-  return cause == 0;
 }
 
 static void check_program(session *s, checked_file *file, const char *bytes, size_t size) {
@@ -106,7 +90,7 @@ static void check_sections(session *s, checked_file *file) {
 }
 
 static void check_file(session *s, checked_file *file) {
-  if (!read_file(file)) {
+  if (!read_whole_file(file->path, &file->text, &file->size)) {
     note_failure(file, NULL, strerror(errno));
   } else if (memchr(file->text, '\0', file->size)) {
     check_program(s, file, file->text, file->size);

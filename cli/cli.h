@@ -6,11 +6,23 @@
 
 enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2 };
 
+// What an option that may be repeated was given, as NAME=VALUE.
+typedef struct assignment {
+  char *name;
+  const char *value;
+} assignment;
+
+typedef struct assignments {
+  assignment *items;
+  size_t count;
+} assignments;
+
 typedef struct settings {
   const char *program;
   char **inputs;
   size_t input_count;
   const char *entry, *output, *bind;  // NULL if not given
+  assignments types, dims, values;
   hlorun_engine engine;
   int thread_count;
   double seconds;
@@ -23,7 +35,8 @@ typedef enum {
   COMMAND_RUN = 1,
   COMMAND_BENCH = 2,
   COMMAND_INSPECT = 4,
-  COMMAND_CHECK = 8
+  COMMAND_CHECK = 8,
+  COMMAND_CONVERT = 16
 } command_id;
 
 typedef struct session session;
@@ -40,9 +53,11 @@ bool command_run(session *s);
 bool command_bench(session *s);
 bool command_inspect(session *s);
 bool command_check(session *s);
+bool command_convert(session *s);
 
 // `words` follow the command's name, and are reordered.
 bool settings_parse(const command *c, char **words, int count, settings *out);
+void settings_free(settings *s);  // also after a failure
 void settings_print_options(const command *c);
 
 // Prints a line to standard error.

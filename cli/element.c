@@ -12,10 +12,14 @@ typedef enum { BOOLEAN, SIGNED, UNSIGNED, REAL, COMPLEX } element_kind;
 static element_kind kind_of(hlorun_dtype dtype) {
   switch (dtype) {
     case HLORUN_BOOL: return BOOLEAN;
+    case HLORUN_I2:
+    case HLORUN_I4:
     case HLORUN_I8:
     case HLORUN_I16:
     case HLORUN_I32:
     case HLORUN_I64: return SIGNED;
+    case HLORUN_U2:
+    case HLORUN_U4:
     case HLORUN_U8:
     case HLORUN_U16:
     case HLORUN_U32:
@@ -35,8 +39,13 @@ static void *low_bytes(uint64_t *word, size_t size) {
   return (char *)word + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof *word - size : 0);
 }
 
-static int64_t sign_extend(uint64_t bits, size_t size) {
-  uint64_t sign = (uint64_t)1 << (8 * size - 1);
+static size_t integer_width(hlorun_dtype dtype) {
+  if (dtype == HLORUN_I2 || dtype == HLORUN_U2) return 2;
+  return dtype == HLORUN_I4 || dtype == HLORUN_U4 ? 4 : 8 * hlorun_dtype_size(dtype);
+}
+
+static int64_t sign_extend(uint64_t bits, hlorun_dtype dtype) {
+  uint64_t sign = (uint64_t)1 << (integer_width(dtype) - 1);
   return (int64_t)(((bits & (2 * sign - 1)) ^ sign) - sign);
 }
 
@@ -56,8 +65,10 @@ static const char *parse_integer(hlorun_dtype dtype, const char *text, void *out
   char *end = NULL;
   errno = 0;
   uint64_t bits = is_signed ? (uint64_t)strtoll(text, &end, 10) : strtoull(text, &end, 10);
-  bool fits = is_signed ? sign_extend(bits, size) == (int64_t)bits
-                        : text[0] != '-' && bits <= UINT64_MAX >> (64 - 8 * size);
+  uint64_t mask = UINT64_MAX >> (64 - integer_width(dtype));
+  bool fits =
+      is_signed ? sign_extend(bits, dtype) == (int64_t)bits : text[0] != '-' && bits <= mask;
+  bits &= mask;
   memcpy(out, low_bytes(&bits, size), size);
   return end > text && errno == 0 && fits ? end : NULL;
 }
@@ -130,7 +141,7 @@ static void format_integer(hlorun_dtype dtype, const void *element, char out[ELE
   uint64_t bits = 0;
   memcpy(low_bytes(&bits, size), element, size);
   if (kind_of(dtype) == SIGNED) {
-    snprintf(out, ELEMENT_TEXT_SIZE, "%" PRId64, sign_extend(bits, size));
+    snprintf(out, ELEMENT_TEXT_SIZE, "%" PRId64, sign_extend(bits, dtype));
   } else {
     snprintf(out, ELEMENT_TEXT_SIZE, "%" PRIu64, bits);
   }

@@ -17,48 +17,96 @@ static size_t name_length(const char *word) {
   return equals && access(word, F_OK) != 0 ? (size_t)(equals - word) : 0;
 }
 
-static bool assign_by_name(session *s, const hlorun_signature *signature, const char *word,
-                           const char **sources) {
-  size_t length = name_length(word), index = 0;
+// The arguments as the inputs go by them: the signature's, or the full list.
+typedef struct slots {
+  const hlorun_signature *signature;
+  bool is_full;
+  size_t count;
+  const char **sources;
+} slots;
+
+static ptrdiff_t argument_of(const slots *list, size_t slot, const char **name) {
+  if (list->is_full) return hlorun_signature_full_entry(list->signature, slot, name);
+  if (name) *name = hlorun_signature_argument(list->signature, slot)->name;
+  return (ptrdiff_t)slot;
+}
+
+static bool takes_input(const slots *list, size_t slot) {
+  ptrdiff_t index = argument_of(list, slot, NULL);
+  return index < 0 || !is_token(hlorun_signature_argument(list->signature, (size_t)index));
+}
+
+static size_t input_count_of(const slots *list) {
+  size_t count = 0;
+  for (size_t i = 0; i < list->count; i++) count += takes_input(list, i);
+  return count;
+}
+
+static size_t find_slot(const slots *list, const char *wanted) {
+  size_t slot = 0;
+  for (const char *name = ""; slot < list->count; slot++) {
+    argument_of(list, slot, &name);
+    if (strcmp(name, wanted) == 0) break;
+  }
+  return slot;
+}
+
+static slots full_list(const hlorun_signature *signature) {
+  return (slots){signature, true, hlorun_signature_full_count(signature), NULL};
+}
+
+bool is_dropped(const hlorun_signature *signature, const char *name) {
+  slots full = full_list(signature);
+  size_t slot = find_slot(&full, name);
+  return slot < full.count && argument_of(&full, slot, NULL) < 0;
+}
+
+static bool assign_by_name(session *s, const slots *list, const char *word) {
+  size_t length = name_length(word);
   char *name = memcpy(new_array(length + 1, 1), word, length);
-  bool done = succeeded(s, hlorun_signature_find_argument(signature, name, &index, &s->err)) &&
-              (!sources[index] || REFUSE("argument \"%s\" is given twice", name));
-  if (done) sources[index] = word + length + 1;
+  size_t slot = find_slot(list, name);
+  bool done = (slot < list->count || succeeded(s, hlorun_signature_find_argument(
+                                                      list->signature, name, &slot, &s->err))) &&
+              (!list->sources[slot] || REFUSE("argument \"%s\" is given twice", name));
+  if (done) list->sources[slot] = word + length + 1;
   free(name);
   return done;
 }
 
-static bool check_count(const session *s, const hlorun_signature *signature) {
-  size_t expected = 0;
-  for (size_t i = 0; i < s->input_count; i++)
-    expected += !is_token(hlorun_signature_argument(signature, i));
+static bool check_count(const session *s, const slots *list) {
+  size_t expected = input_count_of(list);
   if (s->settings.input_count == expected) return true;
-  complain("%s takes %zu input%s, got %zu", hlorun_signature_name(signature), expected,
+  complain("%s takes %zu input%s, got %zu", hlorun_signature_name(list->signature), expected,
            expected == 1 ? "" : "s", s->settings.input_count);
   for (size_t i = 0; i < s->input_count; i++)
-    print_port(stderr, "  argument", i, hlorun_signature_argument(signature, i));
-  fputs("JAX drops unused arguments unless the function is jitted with keep_unused=True.\n",
-        stderr);
+    print_port(stderr, "  argument", i, hlorun_signature_argument(list->signature, i));
+  slots full = full_list(list->signature);
+  if (full.count > 0) {
+    fprintf(stderr, "It also takes all %zu inputs of the Python function.\n",
+            input_count_of(&full));
+  } else {
+    fputs("JAX drops unused arguments unless the function is jitted with keep_unused=True.\n",
+          stderr);
+  }
   return false;
 }
 
-// Gives each argument its source: first by name, then the rest in order. Tokens need none.
-static bool assign_sources(session *s, const hlorun_signature *signature, const char **sources) {
+// Gives each slot its source: first by name, then the rest in order. Tokens need none.
+static bool assign_sources(session *s, const slots *list) {
   char *const *words = s->settings.inputs;
   for (size_t i = 0; i < s->settings.input_count; i++)
-    if (name_length(words[i]) > 0 && !assign_by_name(s, signature, words[i], sources)) return false;
-  if (!check_count(s, signature)) return false;
+    if (name_length(words[i]) > 0 && !assign_by_name(s, list, words[i])) return false;
+  if (!check_count(s, list)) return false;
   for (size_t i = 0, next = 0; i < s->settings.input_count; i++) {
     if (name_length(words[i]) > 0) continue;
-    while (sources[next] || is_token(hlorun_signature_argument(signature, next))) next++;
-    sources[next] = words[i];
+    while (list->sources[next] || !takes_input(list, next)) next++;
+    list->sources[next] = words[i];
   }
   return true;
 }
 
-static bool read_input(session *s, const hlorun_tensor_info *argument, size_t index,
-                       const char *source) {
-  hlorun_buffer **out = &s->inputs[index];
+bool read_input(session *s, const hlorun_tensor_info *argument, size_t index, const char *source,
+                hlorun_buffer **out) {
   if (is_token(argument))
     return source ? REFUSE("argument \"%s\" is a token, and takes no input", argument->name)
                   : succeeded(s, hlorun_buffer_create(s->client, HLORUN_DTYPE_NONE, 0, NULL, NULL,
@@ -76,10 +124,17 @@ bool session_read_inputs(session *s) {
   const hlorun_signature *signature = hlorun_function_signature(s->function);
   s->input_count = hlorun_signature_argument_count(signature);
   s->inputs = new_array(s->input_count, sizeof(hlorun_buffer *));
-  const char **sources = new_array(s->input_count, sizeof *sources);
-  bool done = assign_sources(s, signature, sources);
-  for (size_t i = 0; done && i < s->input_count; i++)
-    done = read_input(s, hlorun_signature_argument(signature, i), i, sources[i]);
-  free(sources);
+  slots list = full_list(signature);
+  s->has_full_list = list.count > 0 && s->settings.input_count == input_count_of(&list);
+  if (!s->has_full_list) list = (slots){signature, false, s->input_count, NULL};
+  list.sources = new_array(list.count, sizeof *list.sources);
+  bool done = assign_sources(s, &list);
+  for (size_t slot = 0; done && slot < list.count; slot++) {
+    ptrdiff_t index = argument_of(&list, slot, NULL);
+    if (index < 0) continue;
+    done = read_input(s, hlorun_signature_argument(signature, (size_t)index), (size_t)index,
+                      list.sources[slot], &s->inputs[index]);
+  }
+  free(list.sources);
   return done;
 }

@@ -13,10 +13,9 @@ static void print_signature(const hlorun_signature *signature) {
     print_port(stdout, "  result", i, hlorun_signature_result(signature, i));
 }
 
-// The entry in full, and the other functions by name. With no entry, all of them in full.
-static void print_functions(const hlorun_program *program, const hlorun_signature *entry) {
+// By name; with no entry, in full.
+static void print_other_functions(const hlorun_program *program, const hlorun_signature *entry) {
   size_t count = hlorun_program_function_count(program);
-  if (entry) print_signature(entry);
   if (entry && count > 1) puts("\nother functions:");
   for (size_t i = 0; i < count; i++) {
     const hlorun_signature *other = hlorun_program_signature(program, i);
@@ -60,17 +59,59 @@ static void print_plan(const hlorun_function *function) {
   printf("evaluator steps: %zu\n", hlorun_function_evaluator_steps(function));
 }
 
+static bool has_dynamic_argument(const hlorun_signature *signature) {
+  for (size_t i = 0; i < hlorun_signature_argument_count(signature); i++) {
+    const hlorun_tensor_info *info = hlorun_signature_argument(signature, i);
+    for (int d = 0; d < info->rank; d++)
+      if (info->dims[d] == HLORUN_DYNAMIC) return true;
+    if (info->rank == HLORUN_DYNAMIC) return true;
+  }
+  return false;
+}
+
+static void print_needs(const hlorun_function *function) {
+  static const char *const constraints[] = {"", "rank", "shape", "value"};
+  const char *name = NULL;
+  for (size_t i = 0; (name = hlorun_function_constant_name(function, i)); i++)
+    printf("%s  %s\n", i == 0 ? "\ndimension variables and constants:\n" : "", name);
+  const char *title = "\nconstraints:\n";
+  for (size_t i = 0; i < hlorun_signature_argument_count(hlorun_function_signature(function));
+       i++) {
+    hlorun_constraint constraint = hlorun_function_constraint(function, i);
+    if (constraint == HLORUN_UNCONSTRAINED) continue;
+    printf("%s  argument %zu by %s\n", title, i, constraints[constraint]);
+    title = "";
+  }
+}
+
+// Settings that fix everything give a static program to show, and others a dynamic function.
+// Making that compiles nothing.
+static bool apply_settings(session *s) {
+  if (session_has_settings(s)) return session_refine(s) == HLORUN_OK || session_compile(s);
+  const hlorun_signature *entry = NULL;
+  if (hlorun_program_find_signature(s->program, s->settings.entry, &entry, NULL) == HLORUN_OK &&
+      has_dynamic_argument(entry))
+    hlorun_program_compile(s->program, &s->options, &s->function, NULL);
+  return true;
+}
+
 bool command_inspect(session *s) {
-  if (!session_load(s)) return false;
+  if (!session_load(s) || !apply_settings(s)) return false;
   const hlorun_signature *entry = NULL;
   hlorun_status found =
       hlorun_program_find_signature(s->program, s->settings.entry, &entry, &s->err);
   if (s->settings.entry && !succeeded(s, found)) return false;
-  print_functions(s->program, entry);
+  if (entry)
+    print_signature(session_has_settings(s) ? hlorun_function_signature(s->function) : entry);
+  print_other_functions(s->program, entry);
+  if (s->function) print_needs(s->function);
   print_usage(s->program, "ops", false);
   print_usage(s->program, "custom calls", true);
   if (!s->settings.plan) return true;
-  if (!session_compile(s)) return false;
+  if (!s->function && !session_compile(s)) return false;
+  if (hlorun_function_is_dynamic(s->function))
+    return REFUSE("%s: a plan needs fixed shapes: give them with --type, --dim or --value",
+                  s->settings.program);
   print_plan(s->function);
   return true;
 }

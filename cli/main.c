@@ -11,6 +11,8 @@ static const command commands[] = {
     {COMMAND_BENCH, "bench", "Time compiling a program and calling it", true, command_bench},
     {COMMAND_INSPECT, "inspect", "Show a program's signature, ops and custom calls", false,
      command_inspect},
+    {COMMAND_CONVERT, "convert",
+     "Print a program as StableHLO text, with its shapes fixed if asked", false, command_convert},
     {COMMAND_CHECK, "check", "Run files that test themselves with StableHLO's check ops", true,
      command_check},
 };
@@ -47,26 +49,29 @@ static void print_command_help(const command *c) {
   }
   printf("usage: hlorun %s PROGRAM%s [OPTION...]\n\n%s.\n\n", c->name,
          c->takes_inputs ? " [INPUT...]" : "", c->summary);
+  puts("PROGRAM is a file, or - for standard input.");
   if (c->takes_inputs)
     puts(
         "An INPUT is a .npy file, or a literal such as 3, -1.5, true or '[[1,2],[3,4]]'.\n"
-        "NAME=INPUT gives it to the argument of that name; the rest are taken in order.\n");
+        "NAME=INPUT gives it to the argument of that name; the rest are taken in order.");
+  putchar('\n');
   settings_print_options(c);
 }
 
 static int execute(const command *c, char **words, int count) {
   session s = {0};
+  int status = 0;
   if (!settings_parse(c, words, count, &s.settings)) {
     fprintf(stderr, "Try `hlorun %s --help`.\n", c->name);
-    return EXIT_BAD_USAGE;
-  }
-  if (s.settings.help) {
+    status = EXIT_BAD_USAGE;
+  } else if (s.settings.help) {
     print_command_help(c);
-    return 0;
+  } else if (!c->execute(&s)) {
+    status = EXIT_BAD_INPUT;
   }
-  bool done = c->execute(&s);
   session_close(&s);
-  return done ? 0 : EXIT_BAD_INPUT;
+  settings_free(&s.settings);
+  return status;
 }
 
 static int dispatch(char **words, int count) {

@@ -66,16 +66,15 @@ static void put_level(printer *p, int depth, const char *data, size_t size) {
   put(p, "]");
 }
 
-void print_tensor(const hlorun_buffer *buffer) {
-  const hlorun_tensor_info *info = hlorun_buffer_info(buffer);
+void print_tensor(const hlorun_tensor_info *info, const void *contents) {
   if (info->byte_size == 0) {
     if (info->dtype != HLORUN_DTYPE_NONE) puts("[]");
     return;
   }
   printer p = {info, info->byte_size > LARGEST_SHOWN_WHOLE * hlorun_dtype_size(info->dtype),
                .measuring = true};
-  put_level(&p, 0, hlorun_buffer_data(buffer), info->byte_size);
+  put_level(&p, 0, contents, info->byte_size);
   p.measuring = false;
-  put_level(&p, 0, hlorun_buffer_data(buffer), info->byte_size);
+  put_level(&p, 0, contents, info->byte_size);
   putchar('\n');
 }

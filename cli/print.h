@@ -10,7 +10,7 @@
 void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info);
 
 // In nested brackets. A large tensor shows only the ends of each dimension.
-void print_tensor(const hlorun_buffer *buffer);
+void print_tensor(const hlorun_tensor_info *info, const void *contents);
 
 const char *engine_name(hlorun_engine engine);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "files.h"
 #include "hlorun/io.h"
 
 void *new_array(size_t count, size_t size) {
@@ -27,30 +28,48 @@ bool session_open_client(session *s) {
   return succeeded(s, hlorun_client_create(&options, &s->client, &s->err));
 }
 
+static bool load_standard_input(session *s) {
+  hlorun_load_options options = {.struct_size = sizeof options, .name = "<stdin>"};
+  char *bytes = NULL;
+  size_t size = 0;
+  bool done =
+      (read_whole_file("-", &bytes, &size) ||
+       REFUSE("cannot read standard input: %s", strerror(errno))) &&
+      succeeded(s, hlorun_program_load(s->client, bytes, size, &options, &s->program, &s->err));
+  free(bytes);
+  return done;
+}
+
+static bool load_program(session *s) {
+  const char *path = s->settings.program;
+  if (strcmp(path, "-") == 0) return load_standard_input(s);
+  return succeeded(s, hlorun_program_load_file(s->client, path, NULL, &s->program, &s->err));
+}
+
 bool session_load(session *s) {
-  return session_open_client(s) &&
-         succeeded(s, hlorun_program_load_file(s->client, s->settings.program, NULL, &s->program,
-                                               &s->err));
+  return session_open_client(s) && load_program(s) && session_read_settings(s);
 }
 
 bool session_compile(session *s) {
-  hlorun_compile_options options = {
-      .struct_size = sizeof options,
-      .entry = s->settings.entry,
-      .flags = (s->settings.plan ? HLORUN_KEEP_PLAN : 0) |
-               (s->settings.flush_subnormals ? HLORUN_FLUSH_SUBNORMALS : 0),
-  };
-  return succeeded(s, hlorun_program_compile(s->program, &options, &s->function, &s->err));
+  return succeeded(s, hlorun_program_compile(s->program, &s->options, &s->function, &s->err));
 }
 
-static bool find_weight(session *s, const char *item, size_t *out) {
+// A position counts in the list that the inputs were given in. Gives -1 for a dropped argument.
+static bool find_weight(session *s, const char *item, ptrdiff_t *out) {
   const hlorun_signature *signature = hlorun_function_signature(s->function);
-  if (item[strspn(item, "0123456789")] != '\0')
-    return succeeded(s, hlorun_signature_find_argument(signature, item, out, &s->err));
-  *out = strtoull(item, NULL, 10);
-  return *out < s->input_count ||
-         REFUSE("--bind %s: there is no such argument among the %zu, counted from 0", item,
-                s->input_count);
+  size_t index = strtoull(item, NULL, 10);
+  if (!is_position(item)) {
+    *out = -1;
+    if (is_dropped(signature, item)) return true;
+    if (!succeeded(s, hlorun_signature_find_argument(signature, item, &index, &s->err)))
+      return false;
+    *out = (ptrdiff_t)index;
+    return true;
+  }
+  size_t count = s->has_full_list ? hlorun_signature_full_count(signature) : s->input_count;
+  *out = s->has_full_list ? hlorun_signature_full_entry(signature, index, NULL) : (ptrdiff_t)index;
+  return index < count ||
+         REFUSE("--bind %s: there is no such argument among the %zu, counted from 0", item, count);
 }
 
 static void drop_inputs(session *s, const size_t *indices, size_t count) {
@@ -66,9 +85,12 @@ static void drop_inputs(session *s, const size_t *indices, size_t count) {
 
 static bool bind_list(session *s, char *list, size_t *indices, hlorun_buffer **weights) {
   size_t count = 0;
-  for (char *item = strtok(list, ","); item; item = strtok(NULL, ","), count++) {
-    if (!find_weight(s, item, &indices[count])) return false;
-    weights[count] = s->inputs[indices[count]];
+  for (char *item = strtok(list, ","); item; item = strtok(NULL, ",")) {
+    ptrdiff_t index = -1;
+    if (!find_weight(s, item, &index)) return false;
+    if (index < 0) continue;
+    indices[count] = (size_t)index;
+    weights[count++] = s->inputs[index];
   }
   hlorun_function *bound = NULL;
   if (!succeeded(
@@ -133,6 +155,7 @@ static void free_buffers(hlorun_buffer **buffers, size_t count) {
 void session_close(session *s) {
   free_buffers(s->inputs, s->input_count);
   free_buffers(s->outputs, s->output_count);
+  session_free_settings(s);
   hlorun_function_free(s->function);
   hlorun_program_free(s->program);
   hlorun_client_free(s->client);

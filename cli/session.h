@@ -11,9 +11,11 @@ struct session {
   profile profile;
   hlorun_client *client;
   hlorun_program *program;
+  hlorun_compile_options options;  // with the settings
   hlorun_function *function;
   hlorun_buffer **inputs, **outputs;
   size_t input_count, output_count;
+  bool has_full_list;  // the inputs were given with those that JAX dropped
 };
 
 bool session_open_client(session *s);  // session_load starts with it
@@ -23,9 +25,25 @@ bool session_load(session *s);
 bool session_compile(session *s);
 bool session_read_inputs(session *s);
 bool session_bind(session *s);
+bool session_specialize(session *s);  // replaces a dynamic function by the one for the inputs
 bool session_call(session *s);
 bool session_write_outputs(session *s);
 void session_close(session *s);  // after any of them
+
+// --type, --dim and --value. session_load ends by reading them.
+bool session_read_settings(session *s);
+bool session_has_settings(const session *s);
+// Replaces the program by its static form, and uses the settings up. Prints nothing.
+hlorun_status session_refine(session *s);
+void session_free_settings(session *s);
+
+// `source` is a file or a literal, or NULL for a token.
+bool read_input(session *s, const hlorun_tensor_info *argument, size_t index, const char *source,
+                hlorun_buffer **out);
+bool is_dropped(const hlorun_signature *signature, const char *name);  // by JAX, as unused
+bool is_position(const char *text);
+// The contents, for the caller to free; NULL on failure.
+void *host_copy(session *s, const hlorun_buffer *buffer);
 
 // Prints the library's message unless `status` is a success.
 static inline bool succeeded(const session *s, hlorun_status status) {

@@ -1,9 +1,10 @@
 // Options, from one table. getopt would take the literal -1.5 for some.
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "session.h"
 
 enum { MAX_THREADS = 4096, MAX_SECONDS = 86400 };
 
@@ -44,6 +45,43 @@ static bool set_flag(void *field, const char *value) {
   return true;
 }
 
+static bool add_assignment(assignments *list, const char *text, const char *example) {
+  const char *equals = strchr(text, '=');
+  if (!equals || equals == text || equals[1] == '\0')
+    return REFUSE("\"%s\" needs a name and a value, as in %s", text, example);
+  assignment *items = new_array(list->count + 1, sizeof *items);
+  for (size_t i = 0; i < list->count; i++) items[i] = list->items[i];
+  size_t length = (size_t)(equals - text);
+  items[list->count++] = (assignment){memcpy(new_array(length + 1, 1), text, length), equals + 1};
+  free(list->items);
+  list->items = items;
+  return true;
+}
+
+static bool add_type(void *field, const char *text) {
+  return add_assignment(field, text, "--type x=128x256xf32");
+}
+
+static bool add_value(void *field, const char *text) {
+  return add_assignment(field, text, "--value steps=10");
+}
+
+static bool add_dim(void *field, const char *text) {
+  if (!add_assignment(field, text, "--dim batch_size=128")) return false;
+  char *end = NULL;
+  errno = 0;
+  strtoll(strchr(text, '=') + 1, &end, 10);
+  return (*end == '\0' && errno == 0) || REFUSE("--dim takes a whole number, not \"%s\"", text);
+}
+
+void settings_free(settings *s) {
+  const assignments *lists[] = {&s->types, &s->dims, &s->values, NULL};
+  for (const assignments **list = lists; *list; list++) {
+    for (size_t i = 0; i < (*list)->count; i++) free((*list)->items[i].name);
+    free((*list)->items);
+  }
+}
+
 typedef struct option {
   const char *name;
   const char *value_name;  // NULL for a flag
@@ -53,19 +91,32 @@ typedef struct option {
   const char *help;
 } option;
 
-enum { CALLERS = COMMAND_RUN | COMMAND_BENCH, ALL = CALLERS | COMMAND_INSPECT | COMMAND_CHECK };
+enum {
+  CALLERS = COMMAND_RUN | COMMAND_BENCH,
+  COMPILERS = CALLERS | COMMAND_INSPECT | COMMAND_CHECK,
+  SHAPERS = CALLERS | COMMAND_INSPECT | COMMAND_CONVERT,  // of one entry function
+  ALL = COMPILERS | SHAPERS
+};
 #define FIELD(name) offsetof(settings, name)
 
 static const option options[] = {
     {"--output", "DIR", CALLERS, FIELD(output), set_text,
      "write the results to DIR/out_0.npy, out_1.npy, ..."},
-    {"--entry", "NAME", CALLERS | COMMAND_INSPECT, FIELD(entry), set_text,
+    {"--output", "FILE", COMMAND_CONVERT, FIELD(output), set_text,
+     "write the text to FILE (default: standard output)"},
+    {"--entry", "NAME", SHAPERS, FIELD(entry), set_text,
      "the function to use (default: main, or the only public one)"},
+    {"--type", "ARG=TYPE", SHAPERS, FIELD(types), add_type,
+     "narrow an argument, by name or position, as in x=128x256xf32"},
+    {"--dim", "NAME=N", SHAPERS, FIELD(dims), add_dim,
+     "set a dimension variable or another global constant"},
+    {"--value", "ARG=INPUT", SHAPERS, FIELD(values), add_value,
+     "put a constant in place of an argument"},
     {"--bind", "0,1,...", CALLERS, FIELD(bind), set_text,
      "fix these arguments, by position or name, beforehand as weights"},
-    {"--engine", "native|eval", ALL, FIELD(engine), set_engine,
+    {"--engine", "native|eval", COMPILERS, FIELD(engine), set_engine,
      "machine code or the evaluator (default: native if possible)"},
-    {"--threads", "N", ALL, FIELD(thread_count), set_threads,
+    {"--threads", "N", COMPILERS, FIELD(thread_count), set_threads,
      "threads that share a call (default: the usable processors)"},
     {"--flush-subnormals", NULL, CALLERS, FIELD(flush_subnormals), set_flag,
      "take subnormal numbers for zero, as XLA does"},

@@ -100,6 +100,10 @@ HLORUN_API bool hlorun_function_is_dynamic(const hlorun_function *function);
 HLORUN_API hlorun_constraint hlorun_function_constraint(const hlorun_function *function,
                                                         size_t argument_index);
 
+// The dimension variables and other constants that settings may name; NULL past the last, and for a
+// static function. The function owns the string. Thread-safe.
+HLORUN_API const char *hlorun_function_constant_name(const hlorun_function *function, size_t index);
+
 // These two describe the inputs of a call by one shape for each argument. `values` has the contents
 // of those that are constrained by value; its other entries are not read, and with no such argument
 // it may be NULL. Both take a static function too, and are thread-safe.

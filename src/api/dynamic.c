@@ -109,6 +109,12 @@ hlorun_constraint hlorun_function_constraint(const hlorun_function *function,
   return arguments->items[argument_index].constraint;
 }
 
+const char *hlorun_function_constant_name(const hlorun_function *function, size_t index) {
+  if (!function->dynamic) return NULL;
+  const refine_needs *needs = &function->dynamic->outline->needs;
+  return index < (size_t)needs->constant_count ? needs->constant_names[index] : NULL;
+}
+
 void hlorun_function_wait(hlorun_function *function) {
   dynamic_function *d = function->dynamic;
   if (!d) return;

@@ -4,7 +4,6 @@
 typedef struct outliner {
   outline *o;
   port_list ports;  // a copy of the entry's arguments, which the settings narrow
-  refine_needs needs;
   hlorun_error *err;
 } outliner;
 
@@ -86,12 +85,12 @@ static hlorun_status apply_constants(const outliner *x, const hlorun_compile_opt
 }
 
 static hlorun_status choose_platform(const outliner *x) {
-  int index = x->needs.platform_argument;
+  int index = x->o->needs.platform_argument;
   if (index < 0 || x->o->known[index].contents ||
       x->ports.items[index].constraint == HLORUN_BY_VALUE)
     return HLORUN_OK;
   const ir_exported *exported = x->o->entry->exported;
-  int64_t platform = x->needs.cpu_platform, element = 0;
+  int64_t platform = x->o->needs.cpu_platform, element = 0;
   for (int i = 0; exported && i < exported->platform_count; i++)
     if (strcmp(exported->platforms[i], x->o->program->client->context.platform) == 0) platform = i;
   const hlorun_tensor_info *type = &x->ports.items[index].info;
@@ -105,7 +104,7 @@ static hlorun_status choose_platform(const outliner *x) {
 
 static hlorun_status resolve_constraint(const outliner *x, size_t index) {
   port *p = &x->ports.items[index];
-  if (x->needs.contents[index]) {
+  if (x->o->needs.contents[index]) {
     p->constraint = HLORUN_BY_VALUE;
   } else if (p->constraint == HLORUN_BY_VALUE) {
     if (p->info.rank > 1 || p->info.dtype == HLORUN_DTYPE_NONE)
@@ -122,7 +121,7 @@ static hlorun_status resolve_constraint(const outliner *x, size_t index) {
 static hlorun_status make_signature(const outliner *x) {
   outline *o = x->o;
   o->signature = *o->entry;
-  o->changes_entry = x->needs.refinement;
+  o->changes_entry = x->o->needs.refinement;
   port_list *left = &o->signature.arguments;
   *left = (port_list){.noun = x->ports.noun};
   for (int i = 0; i < x->ports.count; i++) {
@@ -147,7 +146,7 @@ static hlorun_status apply_settings(outline *o, const hlorun_compile_options *op
   if (!x.ports.items || !o->known) return FAIL_NO_MEMORY(err);
   for (int i = 0; i < x.ports.count; i++)
     o->known[i] = (refine_argument){x.ports.items[i].info.rank, x.ports.items[i].info.dims, NULL};
-  TRY(refine_find_needs(&o->program->module, o->entry->source, &o->memory, &x.needs, err));
+  TRY(refine_find_needs(&o->program->module, o->entry->source, &o->memory, &o->needs, err));
 
   for (size_t i = 0; i < options->argument_count; i++)
     TRY(set_type_and_constraint(&x, &options->arguments[i]));

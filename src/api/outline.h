@@ -13,6 +13,7 @@ typedef struct outline {
   refine_argument *known;  // for each of the entry's arguments; those with contents are set
   refine_constant *constants;
   int constant_count;
+  refine_needs needs;
   bool changes_entry;  // engines cannot take the entry as it is, or an argument is set
   // Without the arguments that are set. Its types are narrowed, and its constraints unresolved.
   hlorun_signature signature;
