@@ -57,8 +57,8 @@ file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/plugin/*.c)
 list(REMOVE_ITEM core_sources ${io_sources} ${plugin_sources})
 
 hlorun_add_library(hlorun ${core_sources})
-target_link_libraries(hlorun PRIVATE m Threads::Threads)
-target_link_libraries(hlorun_static PUBLIC m Threads::Threads)
+target_link_libraries(hlorun PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hlorun_static PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
 
 hlorun_add_library(hlorun_io ${io_sources})
 target_link_libraries(hlorun_io PUBLIC hlorun)

@@ -8,6 +8,7 @@ set -eu
 missing=
 need_command() { command -v "$1" >/dev/null || missing="$missing $2"; }
 need_header() { echo "#include <$1>" | "${CC:-cc}" -E - >/dev/null 2>&1 || missing="$missing $2"; }
+need_library() { /sbin/ldconfig -p 2>/dev/null | grep -q "$1" || missing="$missing $2"; }
 
 install_missing() {
   [ -n "$missing" ] || return 0
@@ -46,10 +47,16 @@ case ${1:-} in
     need_header stdio.h libc6-dev
     need_command cmake cmake
     install_missing
+    # Only programs with eigenvalues, QR or SVD need LAPACK, so the build goes on without it.
+    missing=
+    need_library libopenblas.so.0 libopenblas0
+    (install_missing) || echo "Building without LAPACK: see docs/custom-calls.md" >&2
     ;;
   test)
     need_header cmocka.h libcmocka-dev
     need_command as binutils
+    need_library libopenblas.so.0 libopenblas0
+    need_command "${CXX:-c++}" g++
     install_missing
     ;;
   lint)

@@ -18,6 +18,7 @@
 
 #include "hlorun/buffer.h"
 #include "hlorun/client.h"
+#include "hlorun/custom_call.h"
 #include "hlorun/dlpack.h"
 #include "hlorun/function.h"
 #include "hlorun/future.h"

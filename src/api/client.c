@@ -74,7 +74,9 @@ hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_
   start_monotonic_condition(&client->call_ended);
   task_queue_open(&client->compilations, 1);
   task_queue_open(&client->calls, CALL_THREAD_COUNT);
-  hlorun_status status = start_engine(client, &chosen, err);
+  client->context.calls = call_registry_create(client->context.allocator);
+  hlorun_status status =
+      client->context.calls ? start_engine(client, &chosen, err) : FAIL_NO_MEMORY(err);
   if (status != HLORUN_OK) {
     hlorun_client_free(client);
     return status;
@@ -89,6 +91,7 @@ static void release_client(hlorun_client *client) {
   task_queue_close(&client->compilations);
   pthread_cond_destroy(&client->call_ended);
   pool_destroy(client->context.pool);
+  call_registry_free(client->context.calls);
   memory_release(client->context.allocator, client);
 }
 

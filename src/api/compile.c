@@ -78,6 +78,7 @@ static void add_settings(text_buffer *key, const hlorun_compile_options *options
 static void add_other_options(text_buffer *key, const request *r) {
   const hlorun_specialization_options *s = &r->specialization;
   add_word(key, r->options.flags);
+  add_word(key, call_registry_generation(r->program->client->context.calls));
   add_bytes(key, r->options.donated, r->options.donated_count * sizeof(size_t));
   uint64_t words[] = {s->mode,
                       s->max_count,

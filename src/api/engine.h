@@ -5,6 +5,7 @@
 #include "base/block_store.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "calls/registry.h"
 #include "cpu/kernel/target.h"
 #include "hlorun/hlorun.h"
 #include "ir/graph.h"
@@ -16,6 +17,7 @@ typedef struct engine_context {
   kir_target target;
   const char *platform;  // as JAX names it: "cpu", "cuda"
   hlorun_profiler profiler;
+  call_registry *calls;
 } engine_context;
 
 // Arguments and results are counted with tuples flattened. The entry's shapes are all static.

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "api/engine.h"
+#include "calls/site.h"
 #include "eval/eval.h"
 #include "ir/print.h"
 #include "passes/passes.h"
@@ -15,6 +16,7 @@ typedef struct eval_executable {
   const ir_region *body;
   size_t *detours;  // for each result, its offset in the workspace, or 0 if it is written directly
   size_t workspace_size;
+  call_site *sites;
 } eval_executable;
 
 static size_t result_bytes(const eval_executable *e, int index) {
@@ -58,6 +60,7 @@ static size_t list_steps(const ir_region *body, text_buffer *plan) {
 static void eval_free(void *handle) {
   eval_executable *e = handle;
   const hlorun_allocator *allocator = e->module.memory.allocator;
+  call_sites_release(e->sites);
   arena_free(&e->module.memory);
   memory_release(allocator, e);
 }
@@ -68,6 +71,7 @@ static hlorun_status eval_compile(const engine_context *context, const engine_re
   if (!e) return FAIL_NO_MEMORY(err);
   e->module.memory.allocator = context->allocator;
   hlorun_status status = prepare(e, request, err);
+  if (status == HLORUN_OK) status = call_sites_bind(&e->module, context->calls, &e->sites, err);
   if (status != HLORUN_OK) {
     eval_free(e);
     return status;

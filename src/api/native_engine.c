@@ -10,6 +10,7 @@ static hlorun_status native_compile(const engine_context *context, const engine_
       .pool = context->pool,
       .bound = request->bound,
       .donors = request->donors,
+      .calls = context->calls,
       .plan = request->plan,
       .profiler = context->profiler,
   };

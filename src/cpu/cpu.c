@@ -1,5 +1,6 @@
 #include "cpu/cpu.h"
 
+#include "calls/site.h"
 #include "cpu/perf_map.h"
 #include "cpu/routine.h"
 #include "passes/passes.h"
@@ -11,6 +12,7 @@ struct cpu_executable {
   ir_module module;  // simplified; holds the constants
   void **prepared;   // the contents of the constants that were computed here
   int prepared_count;
+  call_site *sites;
 };
 
 static hlorun_status prepare(cpu_executable *x, arena *memory, const cpu_options *options,
@@ -51,6 +53,7 @@ hlorun_status cpu_compile(const ir_module *module, const ir_function *entry,
   x->module.memory.allocator = options->allocator;
   arena memory = {.allocator = options->allocator};
   hlorun_status status = pass_optimize(module, entry, &x->module, err);
+  if (status == HLORUN_OK) status = call_sites_bind(&x->module, options->calls, &x->sites, err);
   if (status == HLORUN_OK) status = compile_optimized(x, &memory, options, err);
   if (status == HLORUN_OK && options->profiler.perf_map)
     status = perf_map_add(&x->main.code, x->module.functions.items[0], err);
@@ -68,6 +71,7 @@ void cpu_free(cpu_executable *executable) {
   for (int i = 0; i < executable->prepared_count; i++)
     memory_release(allocator, executable->prepared[i]);
   routine_free(&executable->main);
+  call_sites_release(executable->sites);
   arena_free(&executable->module.memory);
   memory_release(allocator, executable);
 }

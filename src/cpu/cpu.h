@@ -21,7 +21,8 @@ typedef struct cpu_options {
   // For each result, the argument of the same type whose memory it may be given, else -1. Calls
   // are right whether or not it is given. The array may be NULL.
   const int *donors;
-  text_buffer *plan;  // gets a description of the steps and their memory; may be NULL
+  struct call_registry *calls;  // outlives the executable; may be NULL
+  text_buffer *plan;            // gets a description of the steps and their memory; may be NULL
   hlorun_profiler profiler;
 } cpu_options;
 

@@ -104,7 +104,7 @@ static hlorun_status schedule_inner_regions(scheduler *s, schedule *owner, int d
 }
 
 static hlorun_status schedule_op(scheduler *s, schedule *owner, const ir_op *op, int depth) {
-  if (op->opcode == IR_CUSTOM_CALL)
+  if (op->opcode == IR_CUSTOM_CALL && !op->attrs.call.site)
     return FAIL(s->err, HLORUN_UNSUPPORTED, op->loc.text,
                 "unknown custom call \"%s\"; export the program without it", op->attrs.call.name);
   if (!ir_is_core(op->opcode))

@@ -9,6 +9,7 @@ static task_function *const task_functions[IR_OPCODE_COUNT] = {
     [IR_CONCATENATE] = eval_concatenate,
     [IR_CONSTANT] = eval_constant,
     [IR_CONVOLUTION] = eval_convolution,
+    [IR_CUSTOM_CALL] = eval_custom_call,
     [IR_DOT_GENERAL] = eval_dot_general,
     [IR_DYNAMIC_SLICE] = eval_dynamic_slice,
     [IR_DYNAMIC_UPDATE_SLICE] = eval_dynamic_update_slice,
@@ -34,7 +35,8 @@ bool task_computes(ir_opcode opcode) {
 }
 
 hlorun_status task_run(const eval_task *task) {
-  if (task_result_type(task, 0)->count == 0) return HLORUN_OK;  // all results have one shape
+  // The results of any other op have one shape.
+  if (task->op->opcode != IR_CUSTOM_CALL && task_result_type(task, 0)->count == 0) return HLORUN_OK;
   task_function *function = task_functions[task->op->opcode];
   return function ? function(task) : eval_arithmetic(task);
 }

@@ -32,6 +32,8 @@ static inline const ir_type *task_result_type(const eval_task *task, int index) 
 bool task_computes(ir_opcode opcode);
 hlorun_status task_run(const eval_task *task);
 
+hlorun_status eval_custom_call(const eval_task *task);
+
 // task_run calls these only when the result has elements.
 hlorun_status eval_arithmetic(const eval_task *task);
 hlorun_status eval_bitcast_convert(const eval_task *task);

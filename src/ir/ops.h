@@ -257,6 +257,7 @@ typedef struct ir_attrs {
       const char *name;  // a composite's name; a custom call's target; an annotation's op
       bool has_side_effect;
       ir_functions computations;  // a custom call's called_computations
+      struct call_site *site;     // of a custom call, once it is expanded
     } call;
     struct {
       ir_opcode opcode;    // the elementwise op to apply

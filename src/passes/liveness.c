@@ -1,5 +1,6 @@
 #include "passes/liveness.h"
 
+#include "passes/effects.h"
 #include "passes/regions.h"
 
 typedef struct marker {
@@ -18,8 +19,14 @@ static void mark_all(marker *m, int count, ir_value *const *values) {
   for (int i = 0; i < count; i++) mark(m, values[i]);
 }
 
+static void mark_effects(marker *m, const ir_region *region) {
+  for (const ir_op *op = region->first; op; op = op->next)
+    if (has_effect(op)) mark(m, op->results[op->result_count - 1]);
+}
+
 // Marks what the op needs whichever of its results is live.
 static void enter_op(marker *m, const ir_op *op) {
+  for (int r = 0; r < op->region_count; r++) mark_effects(m, op->regions[r]);
   if (op->opcode == IR_WHILE) {
     for (int i = 0; i < op->operand_count; i++)
       m->loop_of[op->regions[0]->args[i]->id] = m->loop_of[op->regions[1]->args[i]->id] = op;
@@ -54,6 +61,7 @@ int *count_live_uses(arena *memory, const ir_module *module, const ir_region *bo
               .entered = ARENA_ARRAY(memory, bool, module->value_count)};
   if (!m.uses || !m.loop_of || !m.entered) return NULL;
   mark_all(&m, body->result_count, body->results);
+  mark_effects(&m, body);
   while (m.pending.count > 0) visit(&m, m.pending.items[--m.pending.count]);
   return memory->failed ? NULL : m.uses;
 }
@@ -61,7 +69,7 @@ int *count_live_uses(arena *memory, const ir_module *module, const ir_region *bo
 bool op_is_live(const int *uses, const ir_op *op) {
   for (int i = 0; i < op->result_count; i++)
     if (uses[op->results[i]->id] > 0) return true;
-  return false;
+  return has_effect(op);
 }
 
 static void sweep(int *uses, ir_region *region) {

@@ -1,4 +1,5 @@
 // Copies the live part of an expanded function through the rewriter, and simplifies control flow.
+#include "passes/effects.h"
 #include "passes/layout/layout.h"
 #include "passes/liveness.h"
 #include "passes/passes.h"
@@ -232,6 +233,7 @@ hlorun_status pass_optimize(const ir_module *source, const ir_function *entry, i
   TRY(pass_expand(source, entry, out, err));
   TRY(pass_split_complex(out, err));
   TRY(pass_widen_narrow(out, err));
+  TRY(pass_mark_effects(out, err));
   ir_module expanded = {.functions = {out->functions.items, 1, 1}, .value_count = out->value_count};
   *out = (ir_module){.memory = out->memory};
   optimizer o = {.r = {.b = {.module = out, .loc = entry->loc, .err = err},

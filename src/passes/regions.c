@@ -111,7 +111,7 @@ bool may_not_end(const ir_op *op) {
   for (int i = 0; i < op->region_count; i++)
     for (const ir_op *inner = op->regions[i]->first; inner; inner = inner->next)
       if (may_not_end(inner)) return true;
-  return op->opcode == IR_WHILE;
+  return op->opcode == IR_WHILE || op->opcode == IR_CUSTOM_CALL;
 }
 
 bool any_op(const ir_region *region, bool (*test)(const ir_op *op)) {

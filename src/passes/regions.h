@@ -23,7 +23,7 @@ bool op_has_type(const ir_op *op, bool (*test)(const ir_type *type));
 // Each element of the op's result is an element of an operand.
 bool only_moves_elements(ir_opcode opcode);
 
-// True if the op is a loop or holds one.
+// True if the op is a loop or a custom call, or holds one.
 bool may_not_end(const ir_op *op);
 
 // All the elements of a constant, even of a splat. NULL if memory runs out.

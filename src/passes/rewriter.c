@@ -74,6 +74,7 @@ static bool same_constant(const ir_op *a, const ir_op *b) {
 }
 
 static bool can_merge(const ir_op *op) {
+  if (op->opcode == IR_CUSTOM_CALL) return false;
   return op->region_count == 0 || (op->region_count == 1 && !is_control_flow(op) &&
                                    region_monoid(op->regions[0]) != IR_OPCODE_COUNT);
 }
@@ -120,7 +121,7 @@ static rewrite_scope *deepest_home(const rewriter *r, rewrite_scope *scope, int 
 }
 
 static rewrite_scope *choose_scope(rewriter *r, const ir_op *op) {
-  if (is_control_flow(op)) return r->scope;
+  if (is_control_flow(op) || op->opcode == IR_CUSTOM_CALL) return r->scope;
   rewrite_scope *scope = r->scope->floor;
   while (op->opcode == IR_CONSTANT && scope->parent) scope = scope->parent->floor;
   value_list captures = {0};
@@ -164,7 +165,7 @@ ir_value *const *as_results(rewriter *r, ir_value *value) {
 }
 
 static ir_value *const *apply_rules(rewriter *r, const ir_op *op) {
-  if (op->opcode == IR_CONSTANT || is_control_flow(op)) return NULL;
+  if (op->opcode == IR_CONSTANT || op->opcode == IR_CUSTOM_CALL || is_control_flow(op)) return NULL;
   ir_value *const *results = simplify_empty(r, op);
   if (!results) results = as_results(r, simplify(r, op));
   return results ? results : fold_constants(r, op);

@@ -93,8 +93,7 @@ void lower_contraction(lowering *l, const plan_step *step) {
   release_place(l, &scratch);
 }
 
-// The addresses of the operands, and then of the results.
-static kir_value *place_all(lowering *l, const plan_step *step) {
+kir_value *place_all(lowering *l, const plan_step *step) {
   const ir_op *op = step->op;
   kir_value *addresses = ARENA_ARRAY(l->e.memory, kir_value, op->operand_count + op->result_count);
   for (int i = 0; addresses && i < op->operand_count + op->result_count; i++)
@@ -144,6 +143,13 @@ static void store_address(kir_builder *k, kir_value table, size_t offset, kir_va
   kir_store(k, KIR_MEM_NATURAL, kir_at(table, (int64_t)offset), address, 1);
 }
 
+void return_if_failed(lowering *l, kir_value status) {
+  kir_builder *k = l->e.k;
+  kir_if(k, kir_compare(k, KIR_NE, status, kir_bits(k, kir_scalar(KIR_I32), HLORUN_OK)));
+  kir_return(k, status);
+  kir_end_if(k, 0, NULL);
+}
+
 void lower_evaluator(lowering *l, const plan_step *step) {
   kir_builder *k = l->e.k;
   const ir_op *op = step->op;
@@ -168,9 +174,6 @@ void lower_evaluator(lowering *l, const plan_step *step) {
                       kir_address_value(k, kir_at(table, (int64_t)captures_at)),
                       kir_param(k, PARAM_ERROR)};
   kir_external external = {"run_evaluator_step", (void (*)(void))run_evaluator_step};
-  kir_value status = kir_call(k, external, KIR_I32, COUNT_OF(args), args);
-  kir_if(k, kir_compare(k, KIR_NE, status, kir_bits(k, kir_scalar(KIR_I32), HLORUN_OK)));
-  kir_return(k, status);
-  kir_end_if(k, 0, NULL);
+  return_if_failed(l, kir_call(k, external, KIR_I32, COUNT_OF(args), args));
   release_place(l, &scratch);
 }

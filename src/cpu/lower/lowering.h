@@ -62,7 +62,11 @@ void lower_select_and_scatter(lowering *l, const plan_step *step);
 void lower_contraction(lowering *l, const plan_step *step);
 void lower_sort(lowering *l, const plan_step *step);
 void lower_top_k(lowering *l, const plan_step *step);
+void lower_call(lowering *l, const plan_step *step);
 void lower_evaluator(lowering *l, const plan_step *step);
+
+// Ends the function with `status`, unless that is HLORUN_OK.
+void return_if_failed(lowering *l, kir_value status);
 
 // Before a group of the block, and after the whole function.
 void profile_group(lowering *l, const plan_block *block, int position);

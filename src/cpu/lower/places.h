@@ -18,6 +18,9 @@ static inline place borrowed(place p) { return (place){p.base, p.offset, p.indir
 // starts with that operand's contents; that of a case has the value as its `previous`.
 kir_value place_result(lowering *l, const plan_step *step, int i);
 
+// The addresses of the step's operands, and then of its results. NULL if memory runs out.
+kir_value *place_all(lowering *l, const plan_step *step);
+
 // Asks that a result of the block, and the values that it is an update of, be built at `home`.
 void suggest_home(lowering *l, const plan_block *block, const ir_value *result, place home);
 // False if building the result would overwrite `previous`, an argument of the block, too early.

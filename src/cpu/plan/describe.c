@@ -23,7 +23,11 @@ static const ir_op *main_op(const plan_step *step) {
 
 static void name_step(const plan *p, const plan_step *step, text_buffer *out) {
   text_append(out, step_names[step->kind]);
-  if (!step->children) text_printf(out, ": %s", ir_opcode_name(main_op(step)->opcode));
+  if (step->kind == STEP_CALL) {
+    text_printf(out, ": %s", step->op->attrs.call.name);
+  } else if (!step->children) {
+    text_printf(out, ": %s", ir_opcode_name(main_op(step)->opcode));
+  }
   if (step->inlined_ops > 0)
     text_printf(out, " + %d fused op%s", step->inlined_ops, plural(step->inlined_ops));
   describe_results(p, step, out);

@@ -1,6 +1,7 @@
 // Decides which values are stored, going from each block's results back to its arguments. By the
 // time a value is reached, all the ways in which steps get at it are known.
 #include "cpu/plan/access.h"
+#include "passes/effects.h"
 #include "passes/loops.h"
 
 enum {
@@ -134,6 +135,7 @@ static void add_step_accesses(plan *p, plan_step *step) {
       need_operands(p, step, need_whole);
       need_captures(p, step, op, need_whole);
       break;
+    case STEP_CALL:
     case STEP_EVALUATOR:
     case STEP_REINTERPRET:
     case STEP_SORT:
@@ -252,7 +254,7 @@ static bool join_tail(plan *p, const plan_block *block, const plan_value *v) {
 
 static void fuse_op(plan *p, plan_block *block, const ir_op *op) {
   plan_value *v = &p->values[op->results[0]->id];
-  bool needed = false;
+  bool needed = p->runs_effects && has_effect(op);
   for (int i = 0; i < op->result_count; i++)
     needed |= p->values[op->results[i]->id].accesses.count > 0;
   if (!needed) return;

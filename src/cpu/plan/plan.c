@@ -1,5 +1,6 @@
 #include "cpu/plan/plan.h"
 
+#include "calls/site.h"
 #include "passes/liveness.h"
 
 // Bounds the code that small tensors become, at about one instruction for each element.
@@ -25,6 +26,7 @@ hlorun_status plan_function(plan *p, const ir_module *module, const ir_region *b
   while (p->small_limit > 4 && count_small_elements(p, body) > MAX_UNROLLED_ELEMENTS)
     p->small_limit /= 4;
   p->entry = (plan_block){.region = body};
+  p->runs_effects = body == module->functions.items[0]->body;
   classify_region(p, body);
   if (!p->memory->failed) fuse_block(p, &p->entry);
   if (!p->memory->failed) schedule_block(p, &p->entry);
@@ -40,5 +42,10 @@ const void *fixed_contents(const plan *p, const ir_value *value) {
 
 const ir_value *updated_operand(const plan_step *step, int i) {
   if (step->children) return step->updated[i];
+  if (step->kind == STEP_CALL) {
+    const call_site *site = step->op->attrs.call.site;
+    int aliased = i < site->output_count ? site->aliased_inputs[i] : -1;
+    return aliased >= 0 ? step->op->operands[aliased] : NULL;
+  }
   return step->kind == STEP_UPDATE || step->kind == STEP_SCATTER ? step->op->operands[i] : NULL;
 }

@@ -25,6 +25,7 @@
   X(TOP_K, "top_k")                                                                            \
   X(WHILE, "while")                                                                            \
   X(CASE, "case")                                                                              \
+  X(CALL, "call")                /* a custom call */                                           \
   X(EVALUATOR, "evaluator")                                                                    \
   X(EXIT, "exit")                /* stands for the uses of a block's results */
 // clang-format on
@@ -132,6 +133,7 @@ typedef struct plan {
   const int *uses;
   plan_value *values;  // by id
   plan_block entry;
+  bool runs_effects;  // false for a region that only computes some of the function's values
   int evaluator_steps;
 } plan;
 

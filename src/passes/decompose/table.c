@@ -1,6 +1,6 @@
 // Which ops are decomposed, and by what.
+#include "passes/calls/calls.h"
 #include "passes/decompose/decompose.h"
-#include "passes/linalg/linalg.h"
 
 const ir_type *token_stand_in(void) {
   static const int64_t none = 0;
@@ -40,12 +40,6 @@ static void decompose_if(const decomposing *d) {
   decompose_to_op(d, translate_append(d->t, &swapped, spec));
 }
 
-static void refuse_custom_call(const decomposing *d) {
-  ir_fail(d->b, HLORUN_UNSUPPORTED,
-          "custom call '%s' is not supported; export a program that does not use it",
-          d->op->attrs.call.name);
-}
-
 static void decompose_to_token(const decomposing *d) {
   d->results[0] = ir_filled(d->b, token_stand_in(), 0);
 }
@@ -82,22 +76,27 @@ static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
     [IR_COLLECTIVE_BROADCAST] = decompose_collective,
     [IR_COLLECTIVE_PERMUTE] = decompose_collective,
     [IR_COLLECTIVE_REDUCE] = decompose_collective,
-    [IR_CUSTOM_CALL] = refuse_custom_call,
+    [IR_CUSTOM_CALL] = decompose_custom_call,
     [IR_DOT_GENERAL] = decompose_dot_general,
     [IR_FFT] = decompose_fft,
     [IR_IF] = decompose_if,
     [IR_IMPLICIT_BROADCAST] = decompose_implicit_broadcast,
+    [IR_INFEED] = decompose_transfer,
     [IR_MANUAL_COMPUTATION] = decompose_manual_computation,
     [IR_MAP] = decompose_map,
     [IR_MULHI] = decompose_mulhi,
     [IR_OPTIMIZATION_BARRIER] = decompose_forward,
+    [IR_OUTFEED] = decompose_transfer,
     [IR_PARTITION_ID] = decompose_process_id,
     [IR_RAGGED_DOT] = decompose_ragged_dot,
+    [IR_RECV] = decompose_transfer,
     [IR_REDUCE_SCATTER] = decompose_collective,
     [IR_REDUCE_WINDOW] = decompose_reduce_window,
     [IR_REPLICA_ID] = decompose_process_id,
+    [IR_RNG] = decompose_rng,
     [IR_RNG_BIT_GENERATOR] = decompose_rng_bit_generator,
     [IR_SCAN] = decompose_scan,
+    [IR_SEND] = decompose_transfer,
     [IR_TRIANGULAR_SOLVE] = decompose_triangular_solve,
     [IR_TUPLE] = decompose_forward,
     [IR_UNIFORM_DEQUANTIZE] = decompose_forward,
