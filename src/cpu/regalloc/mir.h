@@ -33,6 +33,18 @@ typedef enum {
 // Processor flags are values of no bank: they only keep the instruction that sets them alive.
 typedef enum { MIR_NO_BANK, MIR_GENERAL, MIR_VECTOR, MIR_MASK, MIR_BANK_COUNT } mir_bank;
 
+// The opcodes that all back ends have. Their own lie in between.
+enum {
+  MIR_COPY = 0,  // which its tied operand has already made
+  MIR_RETURN = 0x8000,
+  // Constants.
+  MIR_INTEGER,           // imm
+  MIR_STACK_ADDRESS,     // imm bytes into the frame
+  MIR_FUNCTION_ADDRESS,  // of function number imm
+  MIR_REPEATED,          // the 8 bytes of imm, all through a vector
+  MIR_POOLED,            // the vector at offset imm in the pool
+};
+
 enum { MIR_ALWAYS = 0xFF, MIR_NEVER = 0xFE };  // conditions
 
 enum { MIR_OPERANDS = 3, MIR_BASE = 3, MIR_INDEX = 4, MIR_INPUTS = 5 };

@@ -22,7 +22,7 @@ typedef struct mir_machine {
   register_set banks[MIR_BANK_COUNT];
   register_set preserved;  // by calls
   register_set clobbered;  // see MIR_CLOBBERS; these are handed out last
-  // For operations and calls. One with opcode 0 is a copy, which its tied operand has already made.
+  // For operations and calls.
   void (*operation)(void *context, const mir_insn *insn, const mir_places *places);
   void (*constant)(void *context, int to, const mir_insn *insn);
   void (*move)(void *context, int to, int from, int size);

@@ -1,11 +1,5 @@
 // Adding instructions to the machine IR.
-#include <string.h>
-
 #include "cpu/x86/select.h"
-
-mir_value x86_add(selector *s, const mir_insn *insn) {
-  return LIST_PUSH(s->scratch, s->out, *insn) ? (mir_value)s->out->count - 1 : 0;
-}
 
 static bool is_transfer(x86_op op) {
   return op == X86_MOV || op == X86_VMOVUPS || op == X86_VMOVSS || op == X86_VMOVSD ||
@@ -32,7 +26,7 @@ mir_value x86_operation(selector *s, x86_op op, mir_bank bank, int size, int wid
                         mir_value b, int64_t imm) {
   mir_insn insn = x86_describe(op, bank, size, width, a, b);
   insn.imm = imm;
-  return x86_add(s, &insn);
+  return select_add(s, &insn);
 }
 
 mir_value x86_general(selector *s, x86_op op, int width, mir_value a, mir_value b, int64_t imm) {
@@ -43,42 +37,11 @@ mir_value x86_vector(selector *s, x86_op op, int size, mir_value a, mir_value b,
   return x86_operation(s, op, MIR_VECTOR, size, vector_width(size), a, b, imm);
 }
 
-mir_value x86_add_or_reuse(selector *s, const mir_insn *insn) {
-  uint64_t hash = hash_mix((uint64_t)insn->in[0] << 32 | insn->in[1], (uint64_t)insn->imm);
-  mir_value *recent = &s->recent[hash_mix(hash, insn->opcode << 8 | insn->size) % RECENT_INSNS];
-  const mir_insn *old = insn_of(s, *recent);
-  bool is_available = old->kind == MIR_CONSTANT || *recent >= s->out_block_start;
-  if (!is_available || old->opcode != insn->opcode || old->size != insn->size ||
-      old->imm != insn->imm || old->in[0] != insn->in[0] || old->in[1] != insn->in[1])
-    *recent = x86_add(s, insn);
-  return *recent;
-}
-
 mir_value x86_shared(selector *s, x86_op op, int size, int width, mir_value a, mir_value b,
                      int64_t imm) {
   mir_insn insn = x86_describe(op, MIR_VECTOR, size, width, a, b);
   insn.imm = imm;
-  return x86_add_or_reuse(s, &insn);
-}
-
-mir_value x86_constant(selector *s, int opcode, mir_bank bank, int size, int64_t imm) {
-  return x86_add_or_reuse(s, &(mir_insn){.kind = MIR_CONSTANT,
-                                         .bank = bank,
-                                         .size = (uint8_t)size,
-                                         .opcode = (uint16_t)opcode,
-                                         .imm = imm});
-}
-
-mir_value x86_repeated(selector *s, int size, int lane_size, int64_t bits) {
-  uint64_t pattern = lane_size == 8 ? (uint64_t)bits : (uint32_t)bits * UINT64_C(0x100000001);
-  return x86_constant(s, X86_REPEATED, MIR_VECTOR, vector_width(size), (int64_t)pattern);
-}
-
-mir_value x86_pooled(selector *s, const void *bytes, int size) {
-  uint8_t padded[ZMM] = {0};
-  memcpy(padded, bytes, (size_t)size);
-  int width = vector_width(size);
-  return x86_constant(s, X86_POOLED, MIR_VECTOR, width, x86_intern(s->as, padded, width));
+  return select_add_or_reuse(s, &insn);
 }
 
 bool x86_immediate(const selector *s, kir_value v, int64_t *out) {

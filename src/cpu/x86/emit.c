@@ -35,7 +35,7 @@ void x86_set(x86_emitter *e, int to, int64_t value) {
 x86_operand x86_repeated_in_pool(x86_emitter *e, int64_t pattern, int size) {
   int64_t copies[8];
   for (size_t i = 0; i < COUNT_OF(copies); i++) copies[i] = pattern;
-  return in_pool(x86_intern(&e->as, copies, size < 8 ? 8 : size));
+  return in_pool(assembler_intern(&e->as, copies, size < 8 ? 8 : size));
 }
 
 static void on_itself(x86_emitter *e, x86_op op, int width, int reg) {
@@ -48,17 +48,17 @@ static void on_itself(x86_emitter *e, x86_op op, int width, int reg) {
 static void emit_constant(void *context, int to, const mir_insn *insn) {
   x86_emitter *e = context;
   switch (insn->opcode) {
-    case X86_INTEGER: x86_set(e, to, insn->imm); break;
-    case X86_STACK_ADDRESS:
+    case MIR_INTEGER: x86_set(e, to, insn->imm); break;
+    case MIR_STACK_ADDRESS:
       x86_emit_rm(&e->as, X86_LEA, 8, to, x86_memory(X86_RSP, (int32_t)insn->imm));
       break;
-    case X86_FUNCTION_ADDRESS: {
-      x86_function_reference reference = {x86_address_ahead(&e->as, to), (int)insn->imm};
+    case MIR_FUNCTION_ADDRESS: {
+      mir_function_reference reference = {x86_address_ahead(&e->as, to), (int)insn->imm};
       (void)LIST_PUSH(e->as.memory, &e->function_references, reference);
       break;
     }
     case X86_MASK_OF: on_itself(e, insn->imm ? X86_KXNOR : X86_KXOR, 4, to); break;
-    case X86_POOLED: x86_load(e, to, in_pool((int32_t)insn->imm), insn->size); break;
+    case MIR_POOLED: x86_load(e, to, in_pool((int32_t)insn->imm), insn->size); break;
     default:
       if (insn->imm == 0)
         on_itself(e, X86_VXORPS, XMM, to);

@@ -2,29 +2,18 @@
 #ifndef HLORUN_CPU_X86_EMIT_H
 #define HLORUN_CPU_X86_EMIT_H
 
+#include "cpu/regalloc/function.h"
 #include "cpu/x86/machine.h"
 
-// The rare path of a patch, which is emitted after its function.
-typedef struct x86_patch {
-  const mir_insn *insn;
-  mir_places places;
-  size_t jump;
-} x86_patch;
-
-typedef struct x86_function_reference {
-  size_t reference;
-  int function;
-} x86_function_reference;
-
 typedef struct x86_emitter {
-  x86_assembler as;
+  assembler as;
   bool has_avx512;
-  LIST(x86_function_reference) function_references;
+  LIST(mir_function_reference) function_references;
   LIST(size_t) patch_calls;
   // Of the function being emitted.
   const mir_insn *insns;
   LIST(size_t) returns;
-  LIST(x86_patch) patches;
+  LIST(mir_patch) patches;
 } x86_emitter;
 
 mir_machine x86_machine(bool has_avx512);  // its context is an x86_emitter

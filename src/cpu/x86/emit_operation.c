@@ -12,7 +12,7 @@ static x86_operand address_of(const mir_insn *insn, const mir_places *places) {
 }
 
 static void use_constant(x86_emitter *e, const mir_insn *constant, int size, x86_insn *out) {
-  if (constant->opcode == X86_POOLED) {
+  if (constant->opcode == MIR_POOLED) {
     out->rm = in_pool((int32_t)constant->imm);
     return;
   }
@@ -172,20 +172,20 @@ static void emit_call(x86_emitter *e, const mir_insn *insn, const mir_places *pl
 void x86_emit_operation(void *context, const mir_insn *insn, const mir_places *places) {
   x86_emitter *e = context;
   switch (insn->opcode) {
-    case X86_COPY: break;
+    case MIR_COPY: break;
     case X86_SET: emit_flag(e, insn, places); break;
     case X86_CALL: emit_call(e, insn, places); break;
     case X86_PART: emit_part(e, insn, places); break;
     case X86_SPREAD: emit_spread(e, insn, places); break;
     case X86_QUOTIENT:
     case X86_UPPER_HALF: emit_wide_result(e, insn, places); break;
-    case X86_RETURN:
+    case MIR_RETURN:
       x86_load(e, X86_RAX, in_register(places->in[0]), 4);
       (void)LIST_PUSH(e->as.memory, &e->returns, x86_jump_ahead(&e->as, X86_UNCONDITIONAL));
       break;
     case X86_PATCH:
       (void)LIST_PUSH(e->as.memory, &e->patches,
-                      (x86_patch){insn, *places, x86_jump_ahead(&e->as, insn->condition)});
+                      (mir_patch){insn, *places, x86_jump_ahead(&e->as, insn->condition)});
       break;
     default:
       if (insn->tied_operands == 7)

@@ -17,15 +17,7 @@ static inline int vector_width(int bytes) { return bytes < XMM ? XMM : bytes; }
 
 // Opcodes that are not one instruction. For SPREAD and PATCH, the width is that of a lane.
 enum {
-  X86_COPY = X86_NO_OP,
-  // Constants.
-  X86_INTEGER = X86_OP_COUNT,  // imm
-  X86_STACK_ADDRESS,           // imm bytes into the frame
-  X86_FUNCTION_ADDRESS,        // of function number imm
-  X86_MASK_OF,                 // imm, 0 or 1, in every bit
-  X86_REPEATED,                // the 8 bytes of imm, all through a vector
-  X86_POOLED,                  // the vector at offset imm in the pool
-  // Operations.
+  X86_MASK_OF = X86_OP_COUNT,  // a constant: imm, 0 or 1, in every bit
   X86_PART,      // the bytes of in[1] from offset imm: within its first 16, or at a multiple of 16
   X86_SPREAD,    // the lane of in[1] at offset imm, in every lane
   X86_QUOTIENT,  // of in[0] and in[1] by the op imm, DIV or IDIV
@@ -33,12 +25,11 @@ enum {
                    // product
   X86_PATCH,  // if the condition holds, calls imm on the lanes of in[1] that the bits in[2] name,
               // or on its only lane, and puts the results into in[0]
-  X86_RETURN,
 };
 
 // Translates one function. Gives false when memory runs out.
 bool x86_select(const kir_program *program, const kir_function *function, bool has_avx512,
-                x86_assembler *as, arena *scratch, mir_function *out);
+                assembler *as, arena *scratch, mir_function *out);
 bool x86_has_op(bool has_avx512, kir_op op, kir_type result, kir_type operand);
 
 #endif

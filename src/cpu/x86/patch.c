@@ -1,32 +1,5 @@
 // The rare path of KIR_PATCH, which calls C and leaves every register as it was.
-#include <string.h>
-
 #include "cpu/x86/emit.h"
-
-enum { REQUEST_ROOM = 192 };
-
-// A stub builds this on the stack.
-typedef struct patch_request {
-  uint8_t values[ZMM], arguments[ZMM];
-  uint64_t lanes, lane_size;
-  void (*function)(void);
-} patch_request;
-
-static void patch_lanes(patch_request *request) {
-  for (uint64_t rest = request->lanes; rest; rest &= rest - 1) {
-    size_t offset = (size_t)__builtin_ctzll(rest) * request->lane_size;
-    union {
-      float f32;
-      double f64;
-    } lane;
-    memcpy(&lane, request->arguments + offset, request->lane_size);
-    if (request->lane_size == sizeof(float))
-      lane.f32 = ((float (*)(float))request->function)(lane.f32);
-    else
-      lane.f64 = ((double (*)(double))request->function)(lane.f64);
-    memcpy(request->values + offset, &lane, request->lane_size);
-  }
-}
 
 static x86_operand on_stack(size_t offset) { return x86_memory(X86_RSP, (int32_t)offset); }
 
@@ -39,11 +12,11 @@ static void move_stack(x86_emitter *e, int bytes) {
   x86_emit_imm(&e->as, X86_ADD_IMM, 8, x86_register(X86_RSP), bytes);
 }
 
-static void emit_stub(x86_emitter *e, const x86_patch *patch) {
+static void emit_stub(x86_emitter *e, const mir_patch *patch) {
   const mir_insn *insn = patch->insn;
   x86_operand values = on_stack(offsetof(patch_request, values));
   x86_link(&e->as, patch->jump, e->as.code.size);
-  move_stack(e, -REQUEST_ROOM);
+  move_stack(e, -PATCH_REQUEST_ROOM);
   x86_store(e, values, patch->places.result, insn->size);
   x86_store(e, on_stack(offsetof(patch_request, arguments)), patch->places.in[1], insn->size);
   if (insn->in[2])
@@ -54,7 +27,7 @@ static void emit_stub(x86_emitter *e, const x86_patch *patch) {
   store_constant(e, offsetof(patch_request, function), insn->imm);
   (void)LIST_PUSH(e->as.memory, &e->patch_calls, x86_call_ahead(&e->as));
   x86_load(e, patch->places.result, values, insn->size);
-  move_stack(e, REQUEST_ROOM);
+  move_stack(e, PATCH_REQUEST_ROOM);
   x86_jump_back(&e->as, X86_UNCONDITIONAL, patch->jump);
 }
 

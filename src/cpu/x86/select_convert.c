@@ -5,19 +5,19 @@ mir_value x86_low_dwords(selector *s, mir_value qwords, int lanes) {
   int size = 4 * lanes;
   if (lanes == 1) return qwords;
   if (lanes == 2) return x86_shared(s, X86_VPSHUFD, size, XMM, 0, qwords, 0x08);
-  if (s->has_avx512) return x86_shared(s, X86_VPMOVQD, size, 2 * size, qwords, 0, 0);
+  if (has_avx512(s)) return x86_shared(s, X86_VPMOVQD, size, 2 * size, qwords, 0, 0);
   return x86_shared(s, X86_VSHUFPS, size, XMM, qwords, x86_extract(s, qwords, YMM, XMM, XMM), 0x88);
 }
 
 mir_value x86_pack_dwords(selector *s, mir_value dwords, int lanes, int size) {
   int width = vector_width(4 * lanes);
   int packed_size = (int)max_i64(4, (int64_t)lanes * size);
-  if (s->has_avx512)
+  if (has_avx512(s))
     return x86_operation(s, size == 1 ? X86_VPMOVDB : X86_VPMOVDW, MIR_VECTOR, packed_size, width,
                          dwords, 0, 0);
   uint8_t picks[YMM];
   for (int i = 0; i < YMM; i++) picks[i] = (uint8_t)((i / size * 4 + i % size) % XMM);
-  mir_value packed = x86_vector(s, X86_VPSHUFB, width, dwords, x86_pooled(s, picks, width), 0);
+  mir_value packed = x86_vector(s, X86_VPSHUFB, width, dwords, select_pooled(s, picks, width), 0);
   if (width == XMM) return packed;
   return x86_concat(s, packed, x86_extract(s, packed, YMM, XMM, XMM), packed_size / 2);
 }
@@ -55,13 +55,13 @@ static mir_value convert_scalar(selector *s, const kir_insn *insn, int from, int
     case KIR_SIGN_EXTEND: return x86_general(s, X86_MOVSXD, 8, 0, a, 0);
     case KIR_ZERO_EXTEND: {
       mir_insn move = x86_describe(X86_MOV, MIR_GENERAL, 8, 4, 0, a);
-      return x86_add(s, &move);
+      return select_add(s, &move);
     }
     case KIR_TRUNCATE: return a;
     case KIR_FLOAT_RESIZE: return x86_vector(s, x86_sized_op(X86_VCVTSS2SD, from), to, a, a, 0);
     case KIR_INT_TO_FLOAT:
       return x86_operation(s, x86_sized_op(X86_VCVTSI2SS, to), MIR_VECTOR, to, from,
-                           x86_repeated(s, XMM, 4, 0), a, 0);
+                           select_repeated(s, XMM, 4, 0), a, 0);
     default: return x86_general(s, x86_sized_op(X86_VCVTTSS2SI, from), to, 0, a, 0);
   }
 }

@@ -29,7 +29,7 @@ mir_value x86_extract(selector *s, mir_value v, int size, int offset, int part_s
   }
   mir_insn part =
       part_of(X86_PART, v, size, offset, offset < XMM ? part_size : vector_width(part_size));
-  return x86_add_or_reuse(s, &part);
+  return select_add_or_reuse(s, &part);
 }
 
 mir_value x86_concat(selector *s, mir_value low, mir_value high, int part_size) {
@@ -51,7 +51,7 @@ static mir_value splat(selector *s, const kir_insn *insn) {
   mir_insn spread = part_of(X86_SPREAD, in_vector(s, insn->a), byte_size(type_of(s, insn->a)),
                             (int)insn->imm * lane, byte_size(insn->type));
   spread.width = (uint8_t)lane;
-  return x86_add(s, &spread);
+  return select_add(s, &spread);
 }
 
 static mir_value extract(selector *s, const kir_insn *insn) {

@@ -44,7 +44,7 @@ static condition order_floats(selector *s, const kir_insn *insn) {
 static mir_value loose_bits(selector *s, kir_value v) {
   int width = s->mask_widths[v];
   if (width == 0) return s->values[v];
-  if (s->has_avx512) return x86_general(s, X86_KMOV_OUT, 4, 0, s->values[v], 0);
+  if (has_avx512(s)) return x86_general(s, X86_KMOV_OUT, 4, 0, s->values[v], 0);
   return x86_operation(s, x86_sized_op(X86_VMOVMSKPS, width), MIR_GENERAL, 4,
                        vector_width(width * type_of(s, v).lanes), 0, s->values[v], 0);
 }
@@ -54,17 +54,13 @@ static int64_t all_lanes(const selector *s, kir_value v) { return (1 << type_of(
 static mir_value exact_bits(selector *s, kir_value v) {
   int width = s->mask_widths[v];
   int lanes = type_of(s, v).lanes;
-  bool is_exact = width == 0 || (s->has_avx512 ? lanes == MASK_BITS : lanes * width >= XMM);
+  bool is_exact = width == 0 || (has_avx512(s) ? lanes == MASK_BITS : lanes * width >= XMM);
   mir_value bits = loose_bits(s, v);
   return is_exact ? bits : x86_general(s, X86_AND_IMM, 4, bits, 0, all_lanes(s, v));
 }
 
 static condition any_of(selector *s, mir_value bits, int64_t lanes) {
   return (condition){set_flags(s, X86_TEST_IMM, 4, 0, bits, lanes), X86_NOT_EQUAL};
-}
-
-static bool is_negation(const selector *s, const kir_insn *insn) {
-  return insn->op == KIR_XOR && is_constant(s, insn->b) && s->insns[insn->b].imm;
 }
 
 // A comparison is made again where it is needed, unless that would bring it into a loop.
@@ -87,16 +83,16 @@ condition x86_condition_of(selector *s, kir_value v) {
 mir_value x86_conditional(selector *s, mir_insn insn, condition test) {
   insn.in[2] = test.flags;
   insn.condition = test.code;
-  return x86_add(s, &insn);
+  return select_add(s, &insn);
 }
 
 static mir_value constant_mask(selector *s, int size, int64_t is_set) {
-  if (s->has_avx512) return x86_constant(s, X86_MASK_OF, MIR_MASK, MASK_SIZE, is_set);
-  return x86_repeated(s, size, 4, -is_set);
+  if (has_avx512(s)) return select_constant(s, X86_MASK_OF, MIR_MASK, MASK_SIZE, is_set);
+  return select_repeated(s, size, 4, -is_set);
 }
 
 static mir_value flag_to_mask(selector *s, mir_value flag) {
-  if (s->has_avx512) return mask_op(s, X86_KMOV_IN, 0, flag, 0);
+  if (has_avx512(s)) return mask_op(s, X86_KMOV_IN, 0, flag, 0);
   return x86_to_vector(s, x86_general(s, X86_NEG, 4, flag, 0, 0), 4);
 }
 
@@ -107,7 +103,7 @@ mir_value x86_bool_as(selector *s, kir_value v, int mask_width) {
   if (mask_width == 0) return exact_bits(s, v);
   if (is_constant(s, v)) return constant_mask(s, size, s->insns[v].imm);
   mir_value mask = width ? s->values[v] : flag_to_mask(s, s->values[v]);
-  if (s->has_avx512 || (width == 8) == (mask_width == 8)) return mask;
+  if (has_avx512(s) || (width == 8) == (mask_width == 8)) return mask;
   if (width == 8) return x86_low_dwords(s, mask, lanes);
   return x86_shared(s, X86_VPMOVSXDQ, size, vector_width(size), 0, mask, 0);
 }
@@ -116,7 +112,7 @@ static mir_value compare_into_mask(selector *s, x86_op op, const kir_insn *insn,
   int size = byte_size(type_of(s, insn->a));
   mir_value a = s->values[insn->a];
   mir_value b = s->values[insn->b];
-  if (!s->has_avx512) return x86_vector(s, op, size, a, b, predicate);
+  if (!has_avx512(s)) return x86_vector(s, op, size, a, b, predicate);
   return x86_operation(s, op, MIR_MASK, MASK_SIZE, vector_width(size), a, b, predicate);
 }
 
@@ -135,9 +131,9 @@ static mir_value compare_integer_vectors(selector *s, const kir_insn *insn) {
   for (int i = 0; i < 2 && insn->imm >= KIR_BELOW; i++) {
     int64_t sign = lane == 8 ? INT64_MIN : INT32_MIN;
     const kir_insn *side = &s->insns[i ? insn->b : insn->a];
-    sides[i] = side->op == KIR_CONST ? x86_repeated(s, size, lane, side->imm ^ sign)
+    sides[i] = side->op == KIR_CONST ? select_repeated(s, size, lane, side->imm ^ sign)
                                      : x86_vector(s, X86_VXORPS, size, sides[i],
-                                                  x86_repeated(s, size, lane, sign), 0);
+                                                  select_repeated(s, size, lane, sign), 0);
   }
   bool is_swapped = forms[insn->imm].is_swapped;
   x86_op op = x86_sized_op(insn->imm <= KIR_NE ? X86_VPCMPEQD : X86_VPCMPGTD, lane);
@@ -160,20 +156,12 @@ static mir_value compare(selector *s, kir_value v) {
                            x86_condition_of(s, v));
   s->mask_widths[v] = (uint8_t)lane;
   if (kir_is_float(type.element)) {
-    x86_op op = x86_float_op(s->has_avx512 ? X86_KCMPPS : X86_VCMPPS, lane, type.lanes == 1);
+    x86_op op = x86_float_op(has_avx512(s) ? X86_KCMPPS : X86_VCMPPS, lane, type.lanes == 1);
     return compare_into_mask(s, op, insn, float_predicates[insn->imm]);
   }
-  if (!s->has_avx512) return compare_integer_vectors(s, insn);
+  if (!has_avx512(s)) return compare_integer_vectors(s, insn);
   x86_op op = x86_sized_op(insn->imm >= KIR_BELOW ? X86_VPCMPUD : X86_VPCMPD, lane);
   return compare_into_mask(s, op, insn, integer_predicates[insn->imm]);
-}
-
-// The form that suits both operands: the narrower, unless that one is a constant.
-static int common_width(const selector *s, const kir_insn *insn) {
-  int a = s->mask_widths[insn->a];
-  int b = s->mask_widths[insn->b];
-  if (is_constant(s, insn->a)) return b;
-  return is_constant(s, insn->b) || a < b ? a : b;
 }
 
 static mir_value logic(selector *s, kir_value v) {
@@ -191,7 +179,7 @@ static mir_value logic(selector *s, kir_value v) {
   mir_value b = x86_bool_as(s, insn->b, width);
   // The processor's "and not" negates its first operand.
   if (width == 0) return x86_general(s, ops[insn->op].general, 4, b, a, 0);
-  if (s->has_avx512) return mask_op(s, ops[insn->op].mask, b, a, 0);
+  if (has_avx512(s)) return mask_op(s, ops[insn->op].mask, b, a, 0);
   return x86_vector(s, ops[insn->op].vector, width * insn->type.lanes, b, a, 0);
 }
 
@@ -199,7 +187,7 @@ static mir_value extract(selector *s, kir_value v) {
   const kir_insn *insn = &s->insns[v];
   int width = s->mask_widths[v] = s->mask_widths[insn->a];
   mir_value mask = s->values[insn->a];
-  if (s->has_avx512) return insn->imm ? mask_op(s, X86_KSHIFTR, 0, mask, insn->imm) : mask;
+  if (has_avx512(s)) return insn->imm ? mask_op(s, X86_KSHIFTR, 0, mask, insn->imm) : mask;
   return x86_extract(s, mask, width * type_of(s, insn->a).lanes, width * (int)insn->imm,
                      width * insn->type.lanes);
 }
@@ -211,7 +199,7 @@ static mir_value concat(selector *s, kir_value v) {
   s->mask_widths[v] = (uint8_t)width;
   mir_value low = x86_bool_as(s, insn->a, width);
   mir_value high = x86_bool_as(s, insn->b, width);
-  if (!s->has_avx512) return x86_concat(s, low, high, width * part_lanes);
+  if (!has_avx512(s)) return x86_concat(s, low, high, width * part_lanes);
   if (part_lanes == 8) return mask_op(s, X86_KUNPCK, high, low, 0);
   mir_value at_top = mask_op(s, X86_KSHIFTL, 0, low, MASK_BITS - part_lanes);
   mir_value clean = mask_op(s, X86_KSHIFTR, 0, at_top, MASK_BITS - part_lanes);
@@ -222,7 +210,7 @@ mir_value x86_select_bool(selector *s, kir_value v) {
   const kir_insn *insn = &s->insns[v];
   switch (insn->op) {
     case KIR_CONST:
-      if (insn->type.lanes == 1) return x86_constant(s, X86_INTEGER, MIR_GENERAL, 4, insn->imm);
+      if (insn->type.lanes == 1) return select_constant(s, MIR_INTEGER, MIR_GENERAL, 4, insn->imm);
       s->mask_widths[v] = 4;
       return constant_mask(s, byte_size(insn->type), insn->imm);
     case KIR_COMPARE: return compare(s, v);
@@ -245,30 +233,30 @@ static mir_value choose(selector *s, const kir_insn *insn) {
     return x86_conditional(s, x86_describe(X86_CMOV, MIR_GENERAL, lane, lane, if_clear, if_set),
                            x86_condition_of(s, insn->a));
   mir_value mask = x86_bool_as(s, insn->a, lane);
-  if (!s->has_avx512 && is_zero(s, insn->c))
+  if (!has_avx512(s) && is_zero(s, insn->c))
     return x86_vector(s, X86_VANDPS, size, mask, if_set, 0);
-  if (!s->has_avx512 && is_zero(s, insn->b))
+  if (!has_avx512(s) && is_zero(s, insn->b))
     return x86_vector(s, X86_VANDNPS, size, mask, if_clear, 0);
-  x86_op op = s->has_avx512 ? x86_sized_op(X86_VBLENDMPS, lane) : X86_VBLENDVPS;
+  x86_op op = has_avx512(s) ? x86_sized_op(X86_VBLENDMPS, lane) : X86_VBLENDVPS;
   mir_insn blend = x86_describe(op, MIR_VECTOR, size, vector_width(size), if_clear, if_set);
   blend.in[2] = mask;
-  return x86_add(s, &blend);
+  return select_add(s, &blend);
 }
 
 // The flags take the place of a base, since all operands are in use.
 static mir_value patch(selector *s, const kir_insn *insn) {
   mir_value bits = insn->type.lanes == 1 ? 0 : exact_bits(s, insn->a);
   condition test = bits ? any_of(s, bits, all_lanes(s, insn->a)) : x86_condition_of(s, insn->a);
-  return x86_add(s,
-                 &(mir_insn){.kind = MIR_OPERATION,
-                             .bank = MIR_VECTOR,
-                             .size = (uint8_t)byte_size(insn->type),
-                             .tied_operands = 1,
-                             .condition = test.code,
-                             .width = (uint8_t)element_size(insn->type),
-                             .opcode = X86_PATCH,
-                             .in = {s->values[insn->b], s->values[insn->c], bits, test.flags},
-                             .imm = (int64_t)(uintptr_t)s->program->externals[insn->imm].address});
+  return select_add(
+      s, &(mir_insn){.kind = MIR_OPERATION,
+                     .bank = MIR_VECTOR,
+                     .size = (uint8_t)byte_size(insn->type),
+                     .tied_operands = 1,
+                     .condition = test.code,
+                     .width = (uint8_t)element_size(insn->type),
+                     .opcode = X86_PATCH,
+                     .in = {s->values[insn->b], s->values[insn->c], bits, test.flags},
+                     .imm = (int64_t)(uintptr_t)s->program->externals[insn->imm].address});
 }
 
 mir_value x86_select_choice(selector *s, const kir_insn *insn) {

@@ -10,12 +10,7 @@ static mir_value at_address(selector *s, mir_insn out, const kir_insn *at) {
   out.in[MIR_INDEX] = s->values[at->b];
   out.scale = at->b ? at->scale : 0;
   out.displacement = (int32_t)(at->imm + (is_on_stack ? base->imm : 0));
-  return x86_add(s, &out);
-}
-
-static int stored_size(const kir_insn *insn, kir_type type) {
-  if (insn->storage == KIR_MEM_NATURAL) return element_size(type);
-  return insn->storage == KIR_MEM_I8 || insn->storage == KIR_MEM_U8 ? 1 : 2;
+  return select_add(s, &out);
 }
 
 static mir_value load_general(selector *s, x86_op op, int width, const kir_insn *at) {
@@ -39,7 +34,7 @@ static mir_value load(selector *s, const kir_insn *insn) {
   kir_type type = insn->type;
   if (is_general(type))
     return load_general(s, widenings[insn->storage].scalar, element_size(type), insn);
-  mir_value bytes = load_vector(s, stored_size(insn, type) * type.lanes, insn);
+  mir_value bytes = load_vector(s, kir_stored_size(insn->storage, type.element) * type.lanes, insn);
   if (insn->storage == KIR_MEM_NATURAL) return bytes;
   return x86_vector(s, widenings[insn->storage].vector, byte_size(type), 0, bytes, 0);
 }
@@ -56,7 +51,7 @@ static x86_op vector_store(int size) {
 
 static mir_value store(selector *s, const kir_insn *insn) {
   kir_type type = type_of(s, insn->c);
-  int lane = stored_size(insn, type);
+  int lane = kir_stored_size(insn->storage, type.element);
   int size = lane * type.lanes;
   mir_value value = s->values[insn->c];
   if (is_general(type))

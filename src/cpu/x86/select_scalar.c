@@ -10,7 +10,7 @@ static mir_value lea(selector *s, int width, mir_value base, mir_value index, in
   insn.in[MIR_INDEX] = index;
   insn.scale = (uint8_t)scale;
   insn.displacement = (int32_t)displacement;
-  return x86_add(s, &insn);
+  return select_add(s, &insn);
 }
 
 // True if `v` is a shift, made in this block, that an address can do.
@@ -67,7 +67,7 @@ static mir_value wide(selector *s, x86_op op, int opcode, const kir_insn *insn) 
   out.flags = MIR_CLOBBERS;
   out.opcode = (uint16_t)opcode;
   out.imm = op;
-  return x86_add(s, &out);
+  return select_add(s, &out);
 }
 
 // a, or b if a compares so with it.

@@ -84,7 +84,7 @@ static bool takes_half_from_each(const int *picks, int count, int limit) {
 static mir_value indices(selector *s, const shuffle *m) {
   int32_t from[MOST_DWORDS];
   for (int i = 0; i < m->count; i++) from[i] = m->from[i] == ANY ? 0 : m->from[i];
-  return x86_pooled(s, from, size_of(m));
+  return select_pooled(s, from, size_of(m));
 }
 
 static mir_value combine(selector *s, x86_op op, const shuffle *m, int imm) {
@@ -121,7 +121,7 @@ static mir_value by_whole_xmms(selector *s, const shuffle *m) {
     return 0;
   if (count == 4) return combine(s, X86_VSHUFF32X4, m, two_bits_each(picks));
   if (picks[0] == 0 && picks[1] == 2) return combine(s, X86_VINSERTF128, m, 1);
-  if (s->has_avx512) return combine(s, X86_VSHUFF32X4, m, (picks[0] & 1) | (picks[1] & 1) << 1);
+  if (has_avx512(s)) return combine(s, X86_VSHUFF32X4, m, (picks[0] & 1) | (picks[1] & 1) << 1);
   return combine(s, X86_VPERM2F128, m, picks[0] | picks[1] << 4);
 }
 
@@ -145,7 +145,7 @@ static mir_value look_up_in_both(selector *s, const shuffle *m) {
   mir_insn insn = x86_describe(X86_VPERMT2PS, MIR_VECTOR, size, size, indices(s, m), m->sources[1]);
   insn.in[2] = m->sources[0];
   insn.tied_operands = 1 << 2;
-  return x86_add(s, &insn);
+  return select_add(s, &insn);
 }
 
 static shuffle shuffle_of(const selector *s, const kir_insn *insn) {
@@ -168,11 +168,11 @@ mir_value x86_select_shuffle(selector *s, const kir_insn *insn) {
   shuffle other = swapped(&m);
   if (!uses_second(&m)) return permute(s, &m);
   if (!uses_second(&other)) return permute(s, &other);
-  if (!s->has_avx512 && stays_in_place(&m)) return permute_and_blend(s, &m);
+  if (!has_avx512(s) && stays_in_place(&m)) return permute_and_blend(s, &m);
   mir_value result = within_each_xmm(s, &m);
   if (!result) result = within_each_xmm(s, &other);
   if (!result) result = by_whole_xmms(s, &m);
   if (!result) result = by_whole_xmms(s, &other);
   if (result) return result;
-  return s->has_avx512 ? look_up_in_both(s, &m) : permute_and_blend(s, &m);
+  return has_avx512(s) ? look_up_in_both(s, &m) : permute_and_blend(s, &m);
 }

@@ -52,7 +52,7 @@ static mir_value multiply_add(selector *s, const kir_insn *insn) {
                               s->values[insn->b]);
   out.in[2] = s->values[insn->c];
   out.memory_operands = out.tied_operands = 7;
-  return x86_add(s, &out);
+  return select_add(s, &out);
 }
 
 static mir_value float_arithmetic(selector *s, const kir_insn *insn) {
@@ -68,8 +68,8 @@ static mir_value float_arithmetic(selector *s, const kir_insn *insn) {
 }
 
 static mir_value high_dwords(selector *s, int size, mir_value v) {
-  if (insn_of(s, v)->opcode == X86_REPEATED)
-    return x86_repeated(s, size, 4, (int64_t)((uint64_t)insn_of(s, v)->imm >> 32));
+  if (insn_of(s, v)->opcode == MIR_REPEATED)
+    return select_repeated(s, size, 4, (int64_t)((uint64_t)insn_of(s, v)->imm >> 32));
   return x86_vector(s, X86_VPSRLQ, size, 0, v, 32);
 }
 
@@ -92,7 +92,7 @@ static mir_value multiply_qwords(selector *s, int size, mir_value a, mir_value b
 
 // Shifting the complement of a negative number brings in the right bits.
 static mir_value shift_signed_qwords(selector *s, int size, mir_value a, mir_value count) {
-  mir_value sign = x86_vector(s, X86_VPCMPGTQ, size, x86_repeated(s, size, 8, 0), a, 0);
+  mir_value sign = x86_vector(s, X86_VPCMPGTQ, size, select_repeated(s, size, 8, 0), a, 0);
   mir_value magnitude = x86_vector(s, X86_VXORPD, size, a, sign, 0);
   mir_value shifted = x86_vector(s, X86_VPSRLVQ, size, magnitude, count, 0);
   return x86_vector(s, X86_VXORPD, size, shifted, sign, 0);
@@ -106,7 +106,7 @@ mir_value x86_select_vector(selector *s, const kir_insn *insn) {
   int size = byte_size(insn->type);
   mir_value a = s->values[insn->a];
   mir_value b = s->values[insn->b];
-  bool lacks_qwords = lane == 8 && !s->has_avx512;
+  bool lacks_qwords = lane == 8 && !has_avx512(s);
   if (insn->op == KIR_MUL && lacks_qwords) return multiply_qwords(s, size, a, b);
   if (insn->op == KIR_SAR && lacks_qwords) return shift_signed_qwords(s, size, a, b);
   if (insn->op == KIR_UMUL_HIGH) return multiply_high(s, size, a, b);

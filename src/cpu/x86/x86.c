@@ -7,7 +7,7 @@
 
 #include "cpu/x86/emit.h"
 
-enum { FRAME_ALIGNMENT = 64, PAGE = 4096, LARGEST_FRAME = 256 << 10, USUAL_INSN_SIZE = 10 };
+enum { PAGE = 4096, USUAL_INSN_SIZE = 10 };
 
 static const uint8_t preserved[] = {X86_RBX, X86_RBP, 12, 13, 14, 15};
 
@@ -42,21 +42,15 @@ static hlorun_status emit_function(x86_emitter *e, const kir_program *program,
                                    hlorun_error *err) {
   mir_machine machine = x86_machine(e->has_avx512);
   mir_function mir;
-  if (!x86_select(program, function, e->has_avx512, &e->as, scratch, &mir) ||
-      !mir_prune(&mir, scratch))
+  if (!x86_select(program, function, e->has_avx512, &e->as, scratch, &mir))
     return FAIL_NO_MEMORY(err);
   e->insns = mir.items;
   size_t body = e->as.code.size;
-  int64_t frame_size = round_up(function->stack_size, FRAME_ALIGNMENT);
-  if (!mir_allocate(&mir, &machine, e, scratch, &frame_size)) return FAIL_NO_MEMORY(err);
-  if (frame_size > LARGEST_FRAME)
-    return FAIL(err, HLORUN_UNSUPPORTED, NO_LOC,
-                "the program's native code needs %lld KB of stack, and %d KB is the limit; use the "
-                "eval engine",
-                (long long)ceil_div(frame_size, 1024), LARGEST_FRAME / 1024);
-  emit_epilogue(e, (int32_t)frame_size);
+  int32_t frame_size = 0;
+  TRY(mir_emit_body(&mir, &machine, e, function->stack_size, scratch, &frame_size, err));
+  emit_epilogue(e, frame_size);
   *out_entry = e->as.code.size;
-  emit_prologue(e, (int32_t)frame_size);
+  emit_prologue(e, frame_size);
   x86_jump_back(&e->as, X86_UNCONDITIONAL, body);
   x86_emit_patches(e);
   return HLORUN_OK;
@@ -69,7 +63,7 @@ static hlorun_status emit_program(x86_emitter *e, const kir_program *program, ki
   size_t insn_count = 0;
   for (int i = 0; i < program->function_count; i++)
     insn_count += (size_t)program->functions[i].count;
-  x86_reserve(&e->as, insn_count * USUAL_INSN_SIZE);
+  assembler_reserve(&e->as, insn_count * USUAL_INSN_SIZE);
   size_t to_entry = x86_jump_ahead(&e->as, X86_UNCONDITIONAL);
   for (int i = 0; i < program->function_count; i++) {
     arena scratch = {.allocator = e->as.memory->allocator};
@@ -81,7 +75,7 @@ static hlorun_status emit_program(x86_emitter *e, const kir_program *program, ki
   x86_emit_patch_routine(e);
   x86_link(&e->as, to_entry, entries[0]);
   for (int i = 0; i < e->function_references.count; i++) {
-    x86_function_reference use = e->function_references.items[i];
+    mir_function_reference use = e->function_references.items[i];
     x86_link(&e->as, use.reference, entries[use.function]);
   }
   return x86_finish(&e->as, out, err);
