@@ -3,7 +3,8 @@
 #   make         the libraries, the hlorun command and the example, in build/
 #   make run     run an exported model from C
 #   make test    all tests
-#   make bench   compare with XLA; ONLY="policy matmul" picks workloads
+#
+# The files in make/ hold the benchmarks and the longer checks.
 
 BUILD ?= build
 VENV ?= build/venv
@@ -11,7 +12,7 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
 MAKEFLAGS += --no-print-directory
-.PHONY: all configure run test bench clean
+.PHONY: all configure run test clean
 
 all: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target hlorun_product
@@ -29,10 +30,6 @@ test: configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
 	$(VENV)/bin/python -m pytest --build-dir=$(BUILD)
-
-bench: all
-	@tools/setup.sh python $(VENV) requirements.txt
-	$(VENV)/bin/python bench/compare.py $(BUILD)/hlorun $(ONLY)
 
 clean:
 	rm -rf $(BUILD)

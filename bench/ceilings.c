@@ -1,12 +1,13 @@
 // Measures what the machine can do at best: multiply-adds, and bytes to and from memory.
-//
-//   ceilings THREADS    prints JSON. Build it with the flags of the instruction set to measure.
+// Prints JSON. Build it with the flags of the instruction set to measure.
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
+
+#include "clock.h"
 
 #if defined(__AVX512F__)
 enum { VECTOR_BYTES = 64 };
@@ -16,7 +17,7 @@ enum { VECTOR_BYTES = 32 };
 enum { VECTOR_BYTES = 16 };
 #endif
 
-enum { SUMS = 12, STEPS = 1 << 22, STREAMS = 4, ROUNDS = 9, MAX_THREADS = 256 };
+enum { SUMS = 12, STEPS = 1 << 22, STREAMS = 4, ROUNDS = 9 };
 enum { LANES = VECTOR_BYTES / sizeof(float), HUGE_PAGE = 2 << 20, BYTES_PER_THREAD = 256 << 20 };
 enum { STREAM_VECTORS = BYTES_PER_THREAD / VECTOR_BYTES / STREAMS };
 
@@ -49,42 +50,51 @@ static void *copy_memory(void *memory) {
   return memcpy(memory, (char *)memory + BYTES_PER_THREAD / 2, BYTES_PER_THREAD / 2);
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+static pthread_t start_on(int processor, void *(*work)(void *), void *memory) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(processor, &one);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setaffinity_np(&attributes, sizeof one, &one);
+  pthread_t thread;
+  if (pthread_create(&thread, &attributes, work, memory) != 0) exit(1);
+  pthread_attr_destroy(&attributes);
+  return thread;
 }
 
-// Billions in a second, in the best round.
-static double best_rate(void *(*work)(void *), char *memory, long threads, double amount) {
+// Starts one thread on each processor, and gives billions in a second, in the best round.
+static double best_rate(void *(*work)(void *), char *memory, const cpu_set_t *usable,
+                        double amount) {
   double best = 0;
   for (int round = 0; round < ROUNDS; round++) {
-    pthread_t started[MAX_THREADS];
-    double start = now();
-    for (long t = 0; t < threads; t++)
-      if (pthread_create(&started[t], NULL, work, memory + t * BYTES_PER_THREAD) != 0) exit(1);
-    for (long t = 0; t < threads; t++) pthread_join(started[t], NULL);
-    double rate = 1e-9 * amount * (double)threads / (now() - start);
+    pthread_t threads[CPU_SETSIZE];
+    size_t count = 0;
+    double start = seconds_now();
+    for (int processor = 0; processor < CPU_SETSIZE; processor++) {
+      if (!CPU_ISSET(processor, usable)) continue;
+      threads[count] = start_on(processor, work, memory + count * BYTES_PER_THREAD);
+      count++;
+    }
+    for (size_t t = 0; t < count; t++) pthread_join(threads[t], NULL);
+    double rate = 1e-9 * amount * (double)count / (seconds_now() - start);
     if (rate > best) best = rate;
   }
   return best;
 }
 
-int main(int argc, char **argv) {
-  long threads = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
-  if (threads < 1 || threads > MAX_THREADS) {
-    fprintf(stderr, "usage: ceilings THREADS, from 1 to %d\n", MAX_THREADS);
-    return 2;
-  }
-  size_t size = (size_t)threads * BYTES_PER_THREAD;
+int main(void) {
+  cpu_set_t usable;
+  if (sched_getaffinity(0, sizeof usable, &usable) != 0) return 1;
+  size_t size = (size_t)CPU_COUNT(&usable) * BYTES_PER_THREAD;
   char *memory = aligned_alloc(HUGE_PAGE, size);
   if (!memory) return 1;
   madvise(memory, size, MADV_HUGEPAGE);
   for (size_t i = 0; i < size / sizeof(float); i++) ((float *)memory)[i] = 0.5F;
   printf("{\"gflops\": %.1f",
-         best_rate(multiply_and_add, memory, threads, 2.0 * LANES * SUMS * STEPS));
-  printf(", \"read_gbps\": %.1f", best_rate(read_memory, memory, threads, BYTES_PER_THREAD));
-  printf(", \"copy_gbps\": %.1f}\n", best_rate(copy_memory, memory, threads, BYTES_PER_THREAD));
+         best_rate(multiply_and_add, memory, &usable, 2.0 * LANES * SUMS * STEPS));
+  printf(", \"read_gbps\": %.1f", best_rate(read_memory, memory, &usable, BYTES_PER_THREAD));
+  printf(", \"copy_gbps\": %.1f}\n", best_rate(copy_memory, memory, &usable, BYTES_PER_THREAD));
   free(memory);
   return 0;
 }

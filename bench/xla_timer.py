@@ -6,9 +6,7 @@ device. Its time includes JAX's dispatch from Python, as every JAX user's does.
 
 import multiprocessing
 import os
-import statistics
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -17,66 +15,46 @@ from typing import Any
 import jax
 import jax.extend
 
-from workloads import WORKLOADS, Draw
-
-# XLA allocates its results anew in every call. With these, glibc reuses freed memory in place of
-# returning it to the kernel, so that page faults stay out of XLA's time.
-KEEP_FREED_MEMORY = {
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**40),
-    "MALLOC_ARENA_MAX": "1",
-}
-SHORTEST_BATCH_SECONDS = 250e-6
-MIN_SAMPLES = 5
-WARM_UP_SHARE = 0.1
+import timing
+from suites import load_suite
+from workloads import Draw
 
 
-def configure(async_dispatch: bool) -> None:
+def configure(async_dispatch: bool, one_processor: bool) -> None:
+    if one_processor:
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_enable_compilation_cache", False)
     jax.config.update("jax_cpu_enable_async_dispatch", async_dispatch)
 
 
-def start_process(async_dispatch: bool) -> ProcessPoolExecutor:
-    """A process for the functions below. Neither setting can be changed in one that is running."""
-    os.environ.update(KEEP_FREED_MEMORY)
+def start_process(async_dispatch: bool, one_processor: bool = False) -> ProcessPoolExecutor:
+    """A process for the functions below. No setting can be changed in one that is running."""
+    os.environ.update(timing.KEEP_FREED_MEMORY)
     context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(1, context, initializer=configure, initargs=(async_dispatch,))
+    settings = async_dispatch, one_processor
+    return ProcessPoolExecutor(1, context, initializer=configure, initargs=settings)
 
 
 @lru_cache(maxsize=1)
-def prepare(name: str) -> Callable[[int], float]:
-    """A function that makes so many calls of the workload, and gives the seconds for each."""
-    work = WORKLOADS[name](Draw())
+def prepare(suite: str, name: str) -> tuple[Any, list[jax.Array]]:
+    work = load_suite(suite)[name](Draw())
     leaves, structure = jax.tree.flatten(work.args)
 
     def flat(*arrays: jax.Array) -> list[Any]:
         return jax.tree.leaves(work.fn(*jax.tree.unflatten(structure, arrays)))
 
     inputs = jax.block_until_ready(jax.device_put(leaves))
-    executable = jax.jit(flat).lower(*inputs).compile()
-
-    def time_batch(calls: int) -> float:
-        start = time.perf_counter()
-        for _ in range(calls):
-            executable(*inputs)[0].block_until_ready()
-        return (time.perf_counter() - start) / calls
-
-    return time_batch
+    return jax.jit(flat).lower(*inputs).compile(), inputs
 
 
-def median_call_us(name: str, seconds: float) -> float:
-    time_batch = prepare(name)
-    warm_at = time.perf_counter() + WARM_UP_SHARE * seconds
-    each = min(time_batch(1), time_batch(1))
-    while time.perf_counter() < warm_at:
-        each = time_batch(1)
-    calls = max(1, round(SHORTEST_BATCH_SECONDS / each))
-    end = time.perf_counter() + seconds
-    samples: list[float] = []
-    while len(samples) < MIN_SAMPLES or time.perf_counter() < end:
-        samples.append(time_batch(calls))
-    return 1e6 * statistics.median(samples)
+def median_call_us(suite: str, name: str, seconds: float) -> float:
+    executable, inputs = prepare(suite, name)
+    return timing.median_call_us(lambda: executable(*inputs)[0].block_until_ready(), seconds)
+
+
+def temporary_bytes(suite: str, name: str) -> int:
+    return int(prepare(suite, name)[0].memory_analysis().temp_size_in_bytes)
 
 
 def compile_ms(program: Path) -> float:

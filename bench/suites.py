@@ -1,0 +1,18 @@
+"""The sets of programs that are compared with XLA."""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from workloads import Draw, Workload
+
+# The module and the table in it. Only the suite that is run needs its packages.
+SUITES = {
+    "workloads": ("workloads", "WORKLOADS"),
+    "sweep": ("sweep_models", "SWEEP"),
+    "frameworks": ("frameworks", "FRAMEWORKS"),
+}
+
+
+def load_suite(name: str) -> dict[str, Callable[[Draw], Workload]]:
+    module, table = SUITES[name]
+    return dict(getattr(import_module(module), table))
