@@ -68,7 +68,7 @@ static hlorun_status generate(hlorun_program *program, const hlorun_aot_options 
                        .donors = donors};
   if (memory->failed) return FAIL_NO_MEMORY(err);
   TRY(mark_bound(entry, options, is_bound, err));
-  TRY(donation_pair(entry, &(hlorun_compile_options){0}, memory, donors, err));
+  TRY(donation_pair(entry, NULL, 0, memory, donors, err));
   for (int i = 0; i < entry->results.count; i++)
     if (donors[i] >= 0 && is_bound[donors[i]]) donors[i] = -1;
   return c_generate(&request, out, err);
