@@ -12,6 +12,7 @@ static hlorun_status native_compile(const engine_context *context, const engine_
       .donors = request->donors,
       .calls = context->calls,
       .plan = request->plan,
+      .shared = request->shared,
       .profiler = context->profiler,
   };
   cpu_executable *executable = NULL;
@@ -20,6 +21,7 @@ static hlorun_status native_compile(const engine_context *context, const engine_
       .handle = executable,
       .target = context->target.name,
       .workspace_size = cpu_workspace_size(executable),
+      .memory_size = cpu_memory_size(executable),
       .evaluator_steps = (size_t)cpu_evaluator_steps(executable),
   };
   return HLORUN_OK;

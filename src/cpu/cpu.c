@@ -24,10 +24,12 @@ static hlorun_status prepare(cpu_executable *x, arena *memory, const cpu_options
   x->prepared_count = values->count;
   for (int i = 0; i < values->count; i++) {
     x->prepared[i] =
-        memory_allocate(options->allocator, (size_t)ir_type_bytes(values->items[i]->type));
+        block_allocate(options->allocator, (size_t)ir_type_bytes(values->items[i]->type));
     if (!x->prepared[i]) return FAIL_NO_MEMORY(err);
   }
   TRY(routine_compute_values(&x->module, *values, options, x->prepared, err));
+  for (int i = 0; options->shared && i < values->count; i++)
+    x->prepared[i] = block_share(options->shared, x->prepared[i]);
   return substitute_prepared_values(memory, &x->module, *values, x->prepared, err);
 }
 
@@ -39,7 +41,7 @@ static hlorun_status compile_optimized(cpu_executable *x, arena *memory, const c
   for (int i = 0; i < prepared.count; i++) {
     // What was packed is not kept twice. A single element is read with no record of it.
     if (x->main.reads_value[prepared.items[i]->id] || is_splat(prepared.items[i])) continue;
-    memory_release(options->allocator, x->prepared[i]);
+    block_release(options->allocator, x->prepared[i]);
     x->prepared[i] = NULL;
   }
   return HLORUN_OK;
@@ -69,7 +71,7 @@ void cpu_free(cpu_executable *executable) {
   if (!executable) return;
   const hlorun_allocator *allocator = executable->module.memory.allocator;
   for (int i = 0; i < executable->prepared_count; i++)
-    memory_release(allocator, executable->prepared[i]);
+    block_release(allocator, executable->prepared[i]);
   routine_free(&executable->main);
   call_sites_release(executable->sites);
   arena_free(&executable->module.memory);
@@ -78,6 +80,11 @@ void cpu_free(cpu_executable *executable) {
 
 size_t cpu_workspace_size(const cpu_executable *executable) {
   return executable->main.workspace_size;
+}
+
+size_t cpu_memory_size(const cpu_executable *executable) {
+  const routine *r = &executable->main;
+  return executable->module.memory.size + r->lasting.size + r->code.size;
 }
 
 int cpu_evaluator_steps(const cpu_executable *executable) {

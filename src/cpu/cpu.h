@@ -2,6 +2,7 @@
 #ifndef HLORUN_CPU_CPU_H
 #define HLORUN_CPU_CPU_H
 
+#include "base/block_store.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "cpu/kernel/target.h"
@@ -24,6 +25,8 @@ typedef struct cpu_options {
   struct call_registry *calls;  // outlives the executable; may be NULL
   text_buffer *plan;            // gets a description of the steps and their memory; may be NULL
   hlorun_profiler profiler;
+  // Keeps prepared and packed weights, once for all executables that have them alike; may be NULL.
+  block_store *shared;
 } cpu_options;
 
 // `module` must outlive the executable.
@@ -32,6 +35,7 @@ hlorun_status cpu_compile(const ir_module *module, const ir_function *entry,
 void cpu_free(cpu_executable *executable);  // accepts NULL
 
 size_t cpu_workspace_size(const cpu_executable *executable);
+size_t cpu_memory_size(const cpu_executable *executable);  // without what is shared
 int cpu_evaluator_steps(const cpu_executable *executable);
 // False for a bound argument that the executable no longer needs, having packed or folded it.
 bool cpu_reads_argument(const cpu_executable *executable, int index);

@@ -22,6 +22,7 @@ hlorun_status region_lower(const ir_module *module, const ir_region *body,
   TRY(plan_function(&r->plan, module, body, err));
   lowering l = {.plan = p,
                 .lasting = r->lasting,
+                .blocks = r->blocks,
                 .profiler = options->profiler.on_step ? &options->profiler : NULL,
                 .slots = ARENA_ARRAY(p->memory, slot, module->value_count),
                 .workspace = {.memory = p->memory}};
@@ -52,13 +53,30 @@ hlorun_status region_pack(const lowered_region *r, thread_pool *pool, hlorun_err
   return HLORUN_OK;
 }
 
+// Points the code at the store's blocks.
+static hlorun_status share_blocks(routine *r, block_store *store, arena *memory, kir_program *code,
+                                  hlorun_error *err) {
+  if (r->blocks.count == 0) return HLORUN_OK;
+  kir_data *data = arena_copy(memory, code->data, (size_t)code->data_count, sizeof *data);
+  if (!data) return FAIL_NO_MEMORY(err);
+  for (int i = 0; i < r->blocks.count; i++) {
+    uintptr_t own = (uintptr_t)r->blocks.items[i];
+    r->blocks.items[i] = block_share(store, r->blocks.items[i]);
+    for (int d = 0; d < code->data_count; d++)
+      if ((uintptr_t)code->data[d].bytes == own) data[d].bytes = r->blocks.items[i];
+  }
+  code->data = data;
+  return HLORUN_OK;
+}
+
 static hlorun_status generate(const lowered_region *lowered, int value_count,
                               const cpu_options *options, routine *r, hlorun_error *err) {
   r->reads_value = ARENA_ARRAY(&r->lasting, bool, value_count);
   if (!r->reads_value) return FAIL_NO_MEMORY(err);
-  TRY(options->target->generate(options->target, &lowered->code, options->allocator, &r->code,
-                                err));
   TRY(region_pack(lowered, options->pool, err));
+  kir_program code = lowered->code;
+  TRY(share_blocks(r, options->shared, lowered->plan.memory, &code, err));
+  TRY(options->target->generate(options->target, &code, options->allocator, &r->code, err));
   for (int i = 0; i < value_count; i++) r->reads_value[i] = region_reads(lowered, i);
   r->entry = entry_of(&r->code);
   r->workspace_size = lowered->workspace_size;
@@ -69,6 +87,8 @@ static hlorun_status generate(const lowered_region *lowered, int value_count,
 
 void routine_free(routine *r) {
   kir_code_free(&r->code);
+  for (int i = 0; i < r->blocks.count; i++) block_release(r->lasting.allocator, r->blocks.items[i]);
+  r->blocks = (block_list){0};
   arena_free(&r->lasting);
 }
 
@@ -83,7 +103,8 @@ static hlorun_status try_routine(const ir_module *module, const ir_region *body,
                                      .bound = options->bound,
                                      .small_limit = small_limit},
                             .lasting = &out->lasting,
-                            .packing_target = options->target};
+                            .packing_target = options->target,
+                            .blocks = options->shared ? &out->blocks : NULL};
   hlorun_status status = region_lower(module, body, options, &lowered, err);
   if (status == HLORUN_OK) status = generate(&lowered, module->value_count, options, out, err);
   if (status != HLORUN_OK) routine_free(out);
@@ -115,6 +136,7 @@ hlorun_status routine_compute_values(const ir_module *module, value_list values,
   cpu_options once = *options;
   once.donors = NULL;
   once.plan = NULL;
+  once.shared = NULL;
   once.profiler.on_step = NULL;
   routine r;
   TRY(routine_compile(module, &body, &once, &r, err));

@@ -11,6 +11,7 @@ typedef struct lowered_region {
   plan plan;       // as for plan_function
   arena *lasting;  // for what the code refers to
   const kir_target *packing_target;
+  block_list *blocks;  // as in `lowering`
 
   kir_program code, packing;
   packed_list packed;  // what `packing` fills; if that is nothing, there is no such program
@@ -37,7 +38,8 @@ typedef struct routine {
   int evaluator_steps;
   bool *reads_value;  // by id
   kir_code code;
-  arena lasting;  // packed operands, and all else that the code refers to
+  arena lasting;      // packed operands, and all else that the code refers to
+  block_list blocks;  // the packed operands instead, if they are shared
 } routine;
 
 hlorun_status routine_compile(const ir_module *module, const ir_region *body,

@@ -1,6 +1,7 @@
 // The steps whose code comes from a generator of its own, or from the evaluator.
 #include <stddef.h>
 
+#include "base/block_store.h"
 #include "cpu/lower/contraction/copy.h"
 #include "cpu/lower/fused.h"
 #include "cpu/lower/places.h"
@@ -50,12 +51,21 @@ static kir_value view_address(lowering *l, const plan_view *view) {
   return first_element(l->e.k, address, view);
 }
 
+// Cleared, so that padding does not tell equal blocks apart.
+static void *new_block(const lowering *l, size_t size) {
+  if (!LIST_PUSH(l->lasting, l->blocks, NULL)) return NULL;
+  void *block = l->blocks->items[l->blocks->count - 1] =
+      block_allocate(l->lasting->allocator, size);
+  l->lasting->failed |= block == NULL;
+  return block ? memset(block, 0, size) : NULL;
+}
+
 static kir_value operand_address(lowering *l, const plan_contraction *c, int side) {
   const plan_view *view = &c->operands[side];
   size_t size = (size_t)c->tiled.packed_bytes[side];
   if (size == 0) return view_address(l, view);
   kir_builder *packer = l->packing.k;
-  void *packed = arena_allocate_data(l->lasting, size);
+  void *packed = l->blocks ? new_block(l, size) : arena_allocate_data(l->lasting, size);
   kir_value source = kir_data_address(packer, fixed_contents(l->plan, view->base),
                                       (size_t)ir_type_bytes(view->base->type));
   contraction_emit_packing(&l->packing, &c->tiled, side, first_element(packer, source, view),

@@ -32,6 +32,7 @@ typedef struct slot {
 } slot;
 
 typedef LIST(kir_data) packed_list;
+typedef LIST(void *) block_list;
 
 typedef struct lowering {
   const plan *plan;
@@ -39,7 +40,8 @@ typedef struct lowering {
   emitter packing;  // builds the function that packs fixed operands, once
   arena *lasting;   // for what the generated code refers to
   packed_list packed;
-  slot *slots;  // by value id
+  block_list *blocks;  // if not NULL, packed operands are blocks to be shared, and listed here
+  slot *slots;         // by value id
   workspace_map workspace;
   int nest_serial;
   const hlorun_profiler *profiler;  // NULL unless it hears of steps
