@@ -22,7 +22,8 @@ typedef struct settings {
   char **inputs;
   size_t input_count;
   const char *entry, *output, *bind;  // NULL if not given
-  assignments types, dims, values;
+  assignments types, dims, values, callbacks, ffi_handlers;
+  uint64_t seed;
   hlorun_engine engine;
   int thread_count;
   double seconds;

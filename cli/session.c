@@ -25,7 +25,9 @@ bool session_open_client(session *s) {
       .engine = s->settings.engine,
       .thread_count = s->settings.thread_count,
   };
-  return succeeded(s, hlorun_client_create(&options, &s->client, &s->err));
+  if (!succeeded(s, hlorun_client_create(&options, &s->client, &s->err))) return false;
+  hlorun_client_set_seed(s->client, s->settings.seed);
+  return session_register_handlers(s);
 }
 
 static bool load_standard_input(session *s) {

@@ -66,6 +66,18 @@ static bool add_value(void *field, const char *text) {
   return add_assignment(field, text, "--value steps=10");
 }
 
+static bool add_handler(void *field, const char *text) {
+  return add_assignment(field, text, "rms_norm=kernels.so:RmsNorm");
+}
+
+static bool set_seed(void *field, const char *value) {
+  char *end = NULL;
+  errno = 0;
+  *(uint64_t *)field = strtoull(value, &end, 10);
+  return (*end == '\0' && errno == 0 && !strchr(value, '-')) ||
+         REFUSE("--seed takes a whole number from 0 to 2^64 - 1, not \"%s\"", value);
+}
+
 static bool add_dim(void *field, const char *text) {
   if (!add_assignment(field, text, "--dim batch_size=128")) return false;
   char *end = NULL;
@@ -75,7 +87,8 @@ static bool add_dim(void *field, const char *text) {
 }
 
 void settings_free(settings *s) {
-  const assignments *lists[] = {&s->types, &s->dims, &s->values, NULL};
+  const assignments *lists[] = {&s->types,     &s->dims,         &s->values,
+                                &s->callbacks, &s->ffi_handlers, NULL};
   for (const assignments **list = lists; *list; list++) {
     for (size_t i = 0; i < (*list)->count; i++) free((*list)->items[i].name);
     free((*list)->items);
@@ -120,6 +133,12 @@ static const option options[] = {
      "threads that share a call (default: the usable processors)"},
     {"--flush-subnormals", NULL, CALLERS, FIELD(flush_subnormals), set_flag,
      "take subnormal numbers for zero, as XLA does"},
+    {"--seed", "N", CALLERS | COMMAND_CHECK, FIELD(seed), set_seed,
+     "the seed of the op rng (default: 0)"},
+    {"--call", "TARGET=LIB[:FN]", CALLERS | COMMAND_INSPECT | COMMAND_CHECK, FIELD(callbacks),
+     add_handler, "serve a custom call with a C callback from a shared library"},
+    {"--ffi", "TARGET=LIB[:FN]", CALLERS | COMMAND_INSPECT | COMMAND_CHECK, FIELD(ffi_handlers),
+     add_handler, "serve a custom call with an XLA FFI handler"},
     {"--time", "SECONDS", COMMAND_BENCH, FIELD(seconds), set_seconds,
      "how long to time calls for (default: 1)"},
     {"--json", NULL, COMMAND_BENCH, FIELD(json), set_flag, "print the timings as JSON"},

@@ -39,6 +39,7 @@ typedef struct routine_info {
   routine *function;
   // A square or any matrix, a vector, a vector of i32: S, M, v, i.
   const char *inputs;
+  const char *attributes;  // the options that the FFI form must have, as set_option knows them
   // Before FFI, scalar operands came first. Each is a size (-), the factor (*), or an option:
   // l(ower), s(ide), t(ranspose), d(iagonal), f(ull), c(ompute), or a letter for J(ob), R(ight job)
   // or O(rder). NULL if there was no such form.
@@ -51,21 +52,21 @@ typedef struct routine_info {
 } routine_info;
 
 static const routine_info routines[] = {
-    {"potrf", NULL, potrf, "S", "l--", {"01"}, {"01"}},
-    {"getrf", NULL, getrf, "M", "---", {"012"}, {"012"}},
-    {"trsm", NULL, trsm, "SM", "sltd---*", {"0"}, {"0"}},
-    {"geqrf", NULL, lapack_geqrf, "M", "----", {"01"}, {"01"}},
-    {"geqp3", NULL, lapack_geqp3, "Mi", NULL, {NULL}, {"012"}},
-    {"orgqr", "ungqr", lapack_orgqr, "Mv", "-----", {"0"}, {"0"}},
-    {"ormqr", "unmqr", lapack_ormqr, "MvM", NULL, {NULL}, {"0"}},
-    {"syevd", "heevd", lapack_syevd, "S", "l--", {"012"}, {"012"}},
-    {"gesdd", NULL, lapack_gesdd, "M", "fc----", {"01234"}, {"01234"}},
-    {"gesvd", NULL, lapack_gesvd, "M", NULL, {NULL}, {"01234"}},
-    {"geev", NULL, lapack_geev, "S", "--JR", {"...01234", "..0123"}, {"01234", "0123"}},
-    {"gees", NULL, lapack_gees, "S", "--JO", {"023145", "0.2134"}, {"012345", "01234"}},
-    {"gehrd", NULL, lapack_gehrd, "S", "------", {"012"}, {"012"}},
-    {"sytrd", "hetrd", lapack_sytrd, "S", "-l---", {"01234"}, {"01234"}},
-    {"gtsv", NULL, lapack_gtsv, "vvvM", NULL, {NULL}, {"01234"}},
+    {"potrf", NULL, potrf, "S", "L", "l--", {"01"}, {"01"}},
+    {"getrf", NULL, getrf, "M", "", "---", {"012"}, {"012"}},
+    {"trsm", NULL, trsm, "SM", "SLTD", "sltd---*", {"0"}, {"0"}},
+    {"geqrf", NULL, lapack_geqrf, "M", "", "----", {"01"}, {"01"}},
+    {"geqp3", NULL, lapack_geqp3, "Mi", "", NULL, {NULL}, {"012"}},
+    {"orgqr", "ungqr", lapack_orgqr, "Mv", "", "-----", {"0"}, {"0"}},
+    {"ormqr", "unmqr", lapack_ormqr, "MvM", "st", NULL, {NULL}, {"0"}},
+    {"syevd", "heevd", lapack_syevd, "S", "LJ", "l--", {"012"}, {"012"}},
+    {"gesdd", NULL, lapack_gesdd, "M", "J", "fc----", {"01234"}, {"01234"}},
+    {"gesvd", NULL, lapack_gesvd, "M", "J", NULL, {NULL}, {"01234"}},
+    {"geev", NULL, lapack_geev, "S", "JR", "--JR", {"...01234", "..0123"}, {"01234", "0123"}},
+    {"gees", NULL, lapack_gees, "S", "JO", "--JO", {"023145", "0.2134"}, {"012345", "01234"}},
+    {"gehrd", NULL, lapack_gehrd, "S", "", "------", {"012"}, {"012"}},
+    {"sytrd", "hetrd", lapack_sytrd, "S", "L", "-l---", {"01234"}, {"01234"}},
+    {"gtsv", NULL, lapack_gtsv, "vvvM", "", NULL, {NULL}, {"01234"}},
 };
 
 typedef struct target {
@@ -156,7 +157,7 @@ static void set_option(routine_call *call, char option, int64_t value) {
   }
 }
 
-static void read_attributes(routine_call *call, const ir_attr *config) {
+static bool read_attributes(routine_call *call, const ir_attr *config, const char *required) {
   static const struct {
     const char *name;
     char option;
@@ -164,14 +165,21 @@ static void read_attributes(routine_call *call, const ir_attr *config) {
                {"compute_uv", 'c'}, {"uplo", 'L'}, {"side", 'S'},         {"trans_x", 'T'},
                {"diag", 'D'},       {"mode", 'J'}, {"compute_left", 'J'}, {"compute_right", 'R'},
                {"sort", 'O'}};
+  char given[COUNT_OF(names)] = {0};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
     const ir_attr *attr = ir_attr_get(config, names[i].name);
-    if (attr) set_option(call, names[i].option, ir_attr_int(attr, 0));
+    if (!attr) continue;
+    set_option(call, names[i].option, ir_attr_int(attr, 0));
+    given[i] = names[i].option;
   }
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (strchr(required, names[i].option) && !memchr(given, names[i].option, sizeof given))
+      return refuse_call(call->d, "its backend_config lacks `%s`", names[i].name);
   call->low = ir_attr_int(ir_attr_get(config, "low"), 0);
   call->high = ir_attr_int(ir_attr_get(config, "high"), 0);
   // Eigh has the string "lower,sort,iterations,tolerance".
   if (ir_attr_text(config) && config->length > 0) set_option(call, 'l', config->text[0] != '0');
+  return true;
 }
 
 static bool read_old_scalars(routine_call *call, const char *options, array *factor) {
@@ -315,7 +323,7 @@ static void decompose_linalg_call(const decomposing *d) {
   const ir_attr *config = ir_backend_config(d->op);
   routine *function = t.routine->function;
   invocation v = {.call = {d, {'L', 'L', 'N', 'N', 'V', 'V', 'N'}, 0, 0}, .function = function};
-  read_attributes(&v.call, t.is_old ? NULL : config);
+  if (!t.is_old && !read_attributes(&v.call, config, t.dtype ? t.routine->attributes : "")) return;
   // cuSOLVER's gesvd is given a wide matrix as its transpose.
   if (ir_attr_int(ir_attr_get(config, "transposed"), 0) && function == lapack_gesdd)
     t.results = "01324";
