@@ -25,6 +25,34 @@ static inline float_mode float_mode_enter(bool flush_subnormals) {
   return found;
 }
 
+#elif defined(__aarch64__)
+
+typedef struct float_mode {
+  uint64_t control, status;
+} float_mode;
+
+enum { FPCR_FLUSH_SUBNORMALS = 1 << 24 };
+
+static inline float_mode float_mode_get(void) {
+  float_mode mode;
+  __asm__ volatile("mrs %0, fpcr\nmrs %1, fpsr" : "=r"(mode.control), "=r"(mode.status));
+  return mode;
+}
+
+// A write to the control register stalls many cores, so it is left alone if it can be.
+static inline void float_mode_set(float_mode mode) {
+  float_mode now = float_mode_get();
+  if (now.control != mode.control)
+    __asm__ volatile("msr fpcr, %0" : : "r"(mode.control) : "memory");
+  if (now.status != mode.status) __asm__ volatile("msr fpsr, %0" : : "r"(mode.status) : "memory");
+}
+
+static inline float_mode float_mode_enter(bool flush_subnormals) {
+  float_mode found = float_mode_get();
+  float_mode_set((float_mode){flush_subnormals ? FPCR_FLUSH_SUBNORMALS : 0, found.status});
+  return found;
+}
+
 #else
 #include <fenv.h>
 

@@ -11,7 +11,7 @@ typedef struct kir_code {
 } kir_code;
 
 typedef struct kir_target {
-  const char *name;  // "avx2", "avx512"
+  const char *name;  // "avx2", "avx512", "neon"
   int vector_bytes, vector_registers;
   int l1_bytes, l2_bytes;  // of one core's data caches
   // Asked about the ops from ADD to CLZ and the conversions, with the result's type and the first
