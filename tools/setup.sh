@@ -2,11 +2,13 @@
 # Installs what a step needs and this machine lacks.
 #
 #   setup.sh build | test | lint | emulator    system packages
+#   setup.sh cross FOLDER                      ARM compilers and qemu, and cmocka for AArch64
 #   setup.sh python VENV REQUIREMENTS          a virtual environment
 set -eu
 
 missing=
 need_command() { command -v "$1" >/dev/null || missing="$missing $2"; }
+need_package() { dpkg -s "$1" >/dev/null 2>&1 || missing="$missing $1"; }
 need_header() { echo "#include <$1>" | "${CC:-cc}" -E - >/dev/null 2>&1 || missing="$missing $2"; }
 need_library() { /sbin/ldconfig -p 2>/dev/null | grep -q "$1" || missing="$missing $2"; }
 
@@ -41,6 +43,20 @@ install_python() {
   cp "$requirements" "$marker"
 }
 
+# Into a folder, with package lists of its own, so that the system gains no second architecture.
+unpack_arm_packages() {
+  [ -e "$1/unpacked" ] && return 0
+  mkdir -p "$1/lists/partial"
+  folder=$(cd "$1" && pwd)
+  shift
+  apt="apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Acquire::Languages=none
+    -o Dir::State::Lists=$folder/lists -o Dir::Cache=$folder/lists -o Dir::State::status=/dev/null"
+  $apt update || true
+  (cd "$folder" && $apt download "$@" && for file in *.deb; do dpkg -x "$file" .; done)
+  rm -r "$folder/lists" "$folder"/*.deb
+  touch "$folder/unpacked"
+}
+
 case ${1:-} in
   build)
     need_command "${CC:-cc}" gcc
@@ -57,6 +73,7 @@ case ${1:-} in
     need_command as binutils
     need_library libopenblas.so.0 libopenblas0
     need_command "${CXX:-c++}" g++
+    need_command clang clang
     install_missing
     ;;
   lint)
@@ -67,13 +84,22 @@ case ${1:-} in
   emulator)
     for package in bochs bochs-term bochsbios vgabios isolinux syslinux-common xorriso cpio \
       busybox-static; do
-      dpkg -s $package >/dev/null 2>&1 || missing="$missing $package"
+      need_package $package
     done
     install_missing
     ;;
+  cross)
+    need_command aarch64-linux-gnu-gcc gcc-aarch64-linux-gnu
+    need_package libc6-dev-arm64-cross
+    need_command qemu-aarch64 qemu-user
+    need_command arm-none-eabi-gcc gcc-arm-none-eabi
+    need_package libnewlib-arm-none-eabi
+    install_missing
+    unpack_arm_packages "$2" libcmocka0 libcmocka-dev
+    ;;
   python) install_python "$2" "$3" ;;
   *)
-    echo "usage: $0 build | test | lint | emulator | python VENV REQUIREMENTS" >&2
+    echo "usage: $0 build | test | lint | emulator | cross FOLDER | python VENV REQUIREMENTS" >&2
     exit 2
     ;;
 esac
