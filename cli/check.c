@@ -112,6 +112,7 @@ static void list_evaluator_users(const checked_file *files, size_t count) {
 
 bool command_check(session *s) {
   if (!session_open_client(s)) return false;
+  session_note_fallback(s);
   size_t count = 1 + s->settings.input_count, failed = 0;
   checked_file *files = new_array(count, sizeof *files);
   for (size_t i = 0; i < count; i++) {

@@ -21,9 +21,9 @@ typedef struct settings {
   const char *program;
   char **inputs;
   size_t input_count;
-  const char *entry, *output, *bind;  // NULL if not given
+  const char *entry, *output, *bind, *name;  // NULL if not given
   assignments types, dims, values, callbacks, ffi_handlers;
-  uint64_t seed;
+  uint64_t seed, aot_targets;
   hlorun_engine engine;
   int thread_count;
   double seconds;
@@ -37,7 +37,8 @@ typedef enum {
   COMMAND_BENCH = 2,
   COMMAND_INSPECT = 4,
   COMMAND_CHECK = 8,
-  COMMAND_CONVERT = 16
+  COMMAND_CONVERT = 16,
+  COMMAND_AOT = 32
 } command_id;
 
 typedef struct session session;
@@ -55,6 +56,8 @@ bool command_bench(session *s);
 bool command_inspect(session *s);
 bool command_check(session *s);
 bool command_convert(session *s);
+bool command_aot(session *s);
+bool set_aot_targets(void *field, const char *list);
 
 // `words` follow the command's name, and are reordered.
 bool settings_parse(const command *c, char **words, int count, settings *out);

@@ -71,3 +71,13 @@ bool write_whole_file(const char *path, bool (*fill)(void *context, FILE *to), v
   free(target);
   return done;
 }
+
+bool make_folders(char *path) {
+  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+      return REFUSE("%s: cannot make the folder: %s", path, strerror(errno));
+    *slash = '/';
+  }
+  return true;
+}

@@ -13,6 +13,7 @@ static const command commands[] = {
      command_inspect},
     {COMMAND_CONVERT, "convert",
      "Print a program as StableHLO text, with its shapes fixed if asked", false, command_convert},
+    {COMMAND_AOT, "aot", "Compile a program to a C file and a header", false, command_aot},
     {COMMAND_CHECK, "check", "Run files that test themselves with StableHLO's check ops", true,
      command_check},
 };

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "files.h"
 #include "hlorun/io.h"
@@ -52,7 +51,13 @@ bool session_load(session *s) {
   return session_open_client(s) && load_program(s) && session_read_settings(s);
 }
 
+void session_note_fallback(const session *s) {
+  const char *reason = hlorun_client_fallback_reason(s->client);
+  if (reason) complain("note: using the evaluator, which is slower, because %s", reason);
+}
+
 bool session_compile(session *s) {
+  session_note_fallback(s);
   return succeeded(s, hlorun_program_compile(s->program, &s->options, &s->function, &s->err));
 }
 
@@ -122,17 +127,6 @@ bool session_call(session *s) {
   s->outputs = new_array(s->output_count, sizeof(hlorun_buffer *));
   return succeeded(s, hlorun_function_call_buffers(s->function, s->inputs, s->input_count,
                                                    s->outputs, s->output_count, NULL, &s->err));
-}
-
-// Makes each folder whose name ends in a slash within `path`.
-static bool make_folders(char *path) {
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
-      return REFUSE("%s: cannot make the folder: %s", path, strerror(errno));
-    *slash = '/';
-  }
-  return true;
 }
 
 bool session_write_outputs(session *s) {

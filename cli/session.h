@@ -18,8 +18,9 @@ struct session {
   bool has_full_list;  // the inputs were given with those that JAX dropped
 };
 
-bool session_open_client(session *s);        // session_load starts with it
-bool session_register_handlers(session *s);  // and that ends with this
+bool session_open_client(session *s);          // session_load starts with it
+bool session_register_handlers(session *s);    // and that ends with this
+void session_note_fallback(const session *s);  // and session_compile with this
 
 // In this order. Binding replaces the function, and takes the weights out of the inputs.
 bool session_load(session *s);

@@ -107,7 +107,7 @@ typedef struct option {
 enum {
   CALLERS = COMMAND_RUN | COMMAND_BENCH,
   COMPILERS = CALLERS | COMMAND_INSPECT | COMMAND_CHECK,
-  SHAPERS = CALLERS | COMMAND_INSPECT | COMMAND_CONVERT,  // of one entry function
+  SHAPERS = CALLERS | COMMAND_INSPECT | COMMAND_CONVERT | COMMAND_AOT,  // of one entry function
   ALL = COMPILERS | SHAPERS
 };
 #define FIELD(name) offsetof(settings, name)
@@ -117,6 +117,12 @@ static const option options[] = {
      "write the results to DIR/out_0.npy, out_1.npy, ..."},
     {"--output", "FILE", COMMAND_CONVERT, FIELD(output), set_text,
      "write the text to FILE (default: standard output)"},
+    {"--name", "NAME", COMMAND_AOT, FIELD(name), set_text,
+     "of the C function and its files (required)"},
+    {"--output", "DIR", COMMAND_AOT, FIELD(output), set_text,
+     "write DIR/NAME.c and NAME.h (default: this folder)"},
+    {"--target", "LIST", COMMAND_AOT, FIELD(aot_targets), set_aot_targets,
+     "some of avx512, avx2, simd128 and c99, which is plain C (default: all)"},
     {"--entry", "NAME", SHAPERS, FIELD(entry), set_text,
      "the function to use (default: main, or the only public one)"},
     {"--type", "ARG=TYPE", SHAPERS, FIELD(types), add_type,
@@ -127,6 +133,8 @@ static const option options[] = {
      "put a constant in place of an argument"},
     {"--bind", "0,1,...", CALLERS, FIELD(bind), set_text,
      "fix these arguments, by position or name, beforehand as weights"},
+    {"--bind", "0,1,...", COMMAND_AOT, FIELD(bind), set_text,
+     "have NAME_prepare take and pack these arguments, by position or name"},
     {"--engine", "native|eval", COMPILERS, FIELD(engine), set_engine,
      "machine code or the evaluator (default: native if possible)"},
     {"--threads", "N", COMPILERS, FIELD(thread_count), set_threads,
@@ -210,6 +218,8 @@ bool settings_parse(const command *c, char **words, int count, settings *out) {
   if (plain_count == 0) return REFUSE("%s needs a program file", c->name);
   if (plain_count > 1 && !c->takes_inputs)
     return REFUSE("%s takes one program file, but got \"%s\" too", c->name, words[1]);
+  if (c->id == COMMAND_AOT && !out->name)
+    return REFUSE("aot needs a name for the C function, as in --name policy");
   out->program = words[0];
   out->inputs = words + 1;
   out->input_count = plain_count - 1;

@@ -25,7 +25,8 @@ typedef struct hlorun_client_options {
   // Threads that share one call, the caller included, so 1 starts no thread. By default, the
   // processors that this process may use. They start at the first call that needs them.
   int thread_count;
-  // The highest instruction set to use: "avx2" or "avx512". By default, $HLORUN_ISA or no cap.
+  // The highest instruction set to use: "avx2" or "avx512" on x86-64; "neon" caps nothing. By
+  // default, $HLORUN_ISA or no cap.
   const char *isa;
   // Copied. The hooks must work until the last handle that came from the client is freed.
   const hlorun_allocator *allocator;
@@ -43,6 +44,11 @@ HLORUN_API void hlorun_client_free(hlorun_client *client);
 // Waits for all asynchronous calls, their callbacks, and the compilations on the client's own
 // thread. On one of those threads it returns at once. Thread-safe.
 HLORUN_API void hlorun_client_wait(hlorun_client *client);
+
+// Why a client with HLORUN_ENGINE_DEFAULT has the evaluator in place of native code, as a clause;
+// else NULL. If executable memory is denied only later, hlorun_function_engine shows it. The string
+// is static. Thread-safe.
+HLORUN_API const char *hlorun_client_fallback_reason(const hlorun_client *client);
 
 // The most threads that one call uses, the caller included. Thread-safe.
 HLORUN_API int hlorun_client_thread_count(const hlorun_client *client);

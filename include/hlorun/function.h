@@ -78,8 +78,8 @@ HLORUN_API hlorun_engine hlorun_function_engine(const hlorun_function *function)
 
 // The next four describe compiled code. A dynamic function has none, and gives "" or 0.
 
-// What it was compiled for: "avx2", "avx512", or "portable" on the evaluator. The function owns the
-// string. Thread-safe.
+// What it was compiled for: "avx2", "avx512", "neon", or "portable" on the evaluator. The function
+// owns the string. Thread-safe.
 HLORUN_API const char *hlorun_function_target(const hlorun_function *function);
 
 // How many of its steps run on the evaluator. Thread-safe.

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "cpu/kernel/executable.h"
+
 enum { MAX_THREAD_COUNT = 4096, CALL_THREAD_COUNT = 8 };
 
 #define QUOTE(token) #token
@@ -36,7 +38,11 @@ static hlorun_status start_engine(hlorun_client *client, const hlorun_client_opt
 
   hlorun_error why;
   hlorun_status status = kir_host_target(isa_cap(options), &client->context.target, &why);
-  if (status == HLORUN_UNSUPPORTED && client->may_fall_back) return HLORUN_OK;
+  if (status == HLORUN_UNSUPPORTED && client->may_fall_back)
+    client->fallback_reason = "there is no native back end for this processor";
+  if (status == HLORUN_OK && client->may_fall_back && kir_code_probe(NULL) == HLORUN_SYSTEM_ERROR)
+    client->fallback_reason = "this system does not let the process make executable memory";
+  if (client->fallback_reason) return HLORUN_OK;
   if (status != HLORUN_OK) return FAIL(err, status, NO_LOC, "%s", why.message);
 
   client->engine = &native_engine;
@@ -105,6 +111,10 @@ void hlorun_client_free(hlorun_client *client) {
   hlorun_client_wait(client);
   registry_forget(&client->loaded, NULL);
   release_client(client);
+}
+
+const char *hlorun_client_fallback_reason(const hlorun_client *client) {
+  return client->fallback_reason;
 }
 
 int hlorun_client_thread_count(const hlorun_client *client) {

@@ -11,6 +11,7 @@ struct hlorun_client {
   engine_context context;
   const engine *engine;
   bool may_fall_back;  // to the evaluator
+  const char *fallback_reason;
 
   registry loaded;
   task_queue compilations, calls;

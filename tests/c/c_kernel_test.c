@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cpu/c/kernel.h"
+#include "support/generated_c.h"
 #include "support/kernel_externals.h"
 #include "support/kernel_trial.h"
 #include "support/test.h"
@@ -42,16 +43,9 @@ static void check_kernel(void *library, c_target target, uint64_t seed) {
   arena_free(&memory);
 }
 
-static bool can_run(c_target target) {
-  kir_target host;
-  const char *name = c_kir_target(target)->name;
-  return target > C_AVX2 ||
-         (kir_host_target(name, &host, NULL) == HLORUN_OK && strcmp(host.name, name) == 0);
-}
-
 static void test_target(void **state) {
   c_target target = *(c_target *)*state;
-  if (!can_run(target)) skip();
+  if (!host_runs(target)) skip();
   seed_range seeds = kernel_seeds(DEFAULT_SEED_COUNT);
   text_buffer source = {0};
   c_write_prelude(&source);
@@ -61,6 +55,7 @@ static void test_target(void **state) {
     write_kernel(&source, target, seed, seed == seeds.first);
 
   void *library = compile_and_load(source.data, "");
+  assert_non_null(library);
   for (int i = 0; i < KERNEL_EXTERNALS; i++)
     *(void (**)(void))dlsym(library, kernel_externals[i].name) = kernel_externals[i].address;
   for (uint64_t seed = seeds.first; seed < seeds.end; seed++) check_kernel(library, target, seed);

@@ -1,8 +1,8 @@
 // Compares the optimizer and the native engine with the evaluator, on random graphs.
 //
 //   HLORUN_RANDOM_SEED   the first seed (0)
-//   HLORUN_RANDOM_COUNT  how many seeds (400); with 1, the program is printed before it runs
-//   HLORUN_RANDOM_STEPS  cuts each graph short, to narrow down a crash
+//   HLORUN_RANDOM_COUNT  how many seeds (400, or 8 for C); with 1, the program is printed before it
+//   runs HLORUN_RANDOM_STEPS  cuts each graph short, to narrow down a crash
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -98,9 +98,9 @@ static void report_failure(int64_t seed, int step_count, trial_runner *run, bool
   }
 }
 
-static void try_seeds(trial_runner *run) {
+static void try_seeds(trial_runner *run, int default_count) {
   int64_t first = setting("HLORUN_RANDOM_SEED", 0);
-  int64_t count = setting("HLORUN_RANDOM_COUNT", DEFAULT_COUNT);
+  int64_t count = setting("HLORUN_RANDOM_COUNT", default_count);
   int failures = 0;
   for (int64_t seed = first; seed < first + count; seed++) {
     random_graph graph;
@@ -119,12 +119,18 @@ static void try_seeds(trial_runner *run) {
 
 static void optimized_graphs_agree(void **state) {
   (void)state;
-  try_seeds(run_optimized);
+  try_seeds(run_optimized, DEFAULT_COUNT);
 }
 
 static void native_code_agrees(void **state) {
   (void)state;
-  try_seeds(run_natively);
+  try_seeds(run_natively, DEFAULT_COUNT);
+}
+
+// Few, since each takes a run of the C compiler.
+static void generated_c_agrees(void **state) {
+  (void)state;
+  try_seeds(run_as_c, 8);
 }
 
 static void count_ops(const ir_region *region, int *counts) {
@@ -155,6 +161,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(graphs_have_every_op_on_real_numbers),
       cmocka_unit_test(optimized_graphs_agree),
       cmocka_unit_test(native_code_agrees),
+      cmocka_unit_test(generated_c_agrees),
   };
   if (argc > 1) cmocka_set_test_filter(argv[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,6 +36,8 @@ bool run_optimized(const trial *t, hlorun_error *why);
 // On each instruction set of this processor: twice with one thread and twice with three, which must
 // all give the same bits.
 bool run_natively(const trial *t, hlorun_error *why);
+// As generated C, for one of its targets, which the seed chooses.
+bool run_as_c(const trial *t, hlorun_error *why);
 
 // What the runners are made of: the memory of one call. Inputs are read-only.
 typedef struct trial_memory {

@@ -3,6 +3,7 @@
 
 #include "cpu/cpu.h"
 #include "support/engines.h"
+#include "support/generated_c.h"
 #include "support/test.h"
 
 typedef struct native_trial {
@@ -12,6 +13,7 @@ typedef struct native_trial {
   bool *is_bound;
   int *donors;
   expectation *first_results;  // on the current target; their data is NULL before its first call
+  generated_c *c_code;         // runs in place of the executable, if there is any
   text_buffer setup;           // for messages
 } native_trial;
 
@@ -44,12 +46,17 @@ static void choose_bound_and_donated(native_trial *n) {
   }
 }
 
-// The memory of bound arguments is unmapped afterwards, so the executable cannot have kept it.
-static bool compile(native_trial *n, const kir_target *target, thread_pool *pool,
-                    cpu_executable **out, hlorun_error *why) {
+static trial_memory bound_arguments(native_trial *n) {
   trial_memory memory = trial_memory_create(n->trial, &n->dice);
   for (int i = 0; i < n->trial->function->body->arg_count; i++)
     if (!n->is_bound[i]) memory.inputs[i] = NULL;
+  return memory;
+}
+
+// The memory of bound arguments is unmapped afterwards, so the executable cannot have kept it.
+static bool compile(native_trial *n, const kir_target *target, thread_pool *pool,
+                    cpu_executable **out, hlorun_error *why) {
+  trial_memory memory = bound_arguments(n);
   cpu_options options = {
       .target = target, .pool = pool, .bound = memory.inputs, .donors = n->donors};
   hlorun_status status = cpu_compile(n->trial->module, n->trial->function, &options, out, why);
@@ -72,14 +79,19 @@ static bool call(native_trial *n, const cpu_executable *executable, bool gives_d
                  const char *engine, hlorun_error *why) {
   const ir_region *body = n->trial->function->body;
   trial_memory memory = trial_memory_create(n->trial, &n->dice);
-  fenced workspace = fenced_allocate(&n->dice, cpu_workspace_size(executable), MEMORY_ALIGNMENT);
+  size_t size = n->c_code ? generated_c_workspace_size(n->c_code) : cpu_workspace_size(executable);
+  fenced workspace = fenced_allocate(&n->dice, size, MEMORY_ALIGNMENT);
   for (int i = 0; i < body->arg_count; i++)
-    if (n->is_bound[i] && !cpu_reads_argument(executable, i)) memory.inputs[i] = NULL;
+    if (n->is_bound[i] && (n->c_code || !cpu_reads_argument(executable, i)))
+      memory.inputs[i] = NULL;
   for (int i = 0; gives_donations && i < body->result_count; i++)
     if (n->donors[i] >= 0 && draw_percent(&n->dice, 80))
       trial_memory_donate(&memory, n->donors[i], i);
+  int status = n->c_code
+                   ? generated_c_call(n->c_code, memory.inputs, memory.outputs, workspace.data)
+                   : (int)cpu_run(executable, memory.inputs, memory.outputs, workspace.data, why);
   bool passed =
-      cpu_run(executable, memory.inputs, memory.outputs, workspace.data, why) == HLORUN_OK &&
+      status == HLORUN_OK &&
       (fenced_is_intact(&workspace) || REJECT(why, "%s wrote outside its workspace", engine)) &&
       trial_memory_check(&memory, n->trial->expected, engine, why) &&
       repeats_first_results(n, &memory, engine, why);
@@ -105,7 +117,7 @@ static bool run_with_threads(native_trial *n, const kir_target *target, int thre
   return passed;
 }
 
-static bool run_on_target(const trial *t, const kir_target *target, hlorun_error *why) {
+static native_trial start_trial(const trial *t) {
   const ir_region *body = t->function->body;
   native_trial n = {.trial = t, .dice = {t->seed}};
   n.is_bound = ARENA_ARRAY(&n.arena, bool, body->arg_count);
@@ -113,10 +125,34 @@ static bool run_on_target(const trial *t, const kir_target *target, hlorun_error
   n.first_results = ARENA_ARRAY(&n.arena, expectation, body->result_count);
   assert_false(n.arena.failed);
   choose_bound_and_donated(&n);
-  bool passed = run_with_threads(&n, target, 1, why) && run_with_threads(&n, target, 3, why);
-  text_free(&n.setup);
-  arena_free(&n.arena);
+  return n;
+}
+
+static bool end_trial(native_trial *n, bool passed) {
+  generated_c_free(n->c_code);
+  text_free(&n->setup);
+  arena_free(&n->arena);
   return passed;
+}
+
+static bool run_on_target(const trial *t, const kir_target *target, hlorun_error *why) {
+  native_trial n = start_trial(t);
+  return end_trial(&n,
+                   run_with_threads(&n, target, 1, why) && run_with_threads(&n, target, 3, why));
+}
+
+bool run_as_c(const trial *t, hlorun_error *why) {
+  c_target target = (c_target)(t->seed % C_TARGET_COUNT);
+  while (!host_runs(target)) target++;
+  native_trial n = start_trial(t);
+  trial_memory bound = bound_arguments(&n);
+  hlorun_status status = generated_c_create(t->module, t->function, 1U << target, bound.inputs,
+                                            n.donors, &n.c_code, why);
+  trial_memory_free(&bound);
+  char engine[512];
+  snprintf(engine, sizeof engine, "C for %s%s", c_kir_target(target)->name, n.setup.data);
+  return end_trial(&n, status == HLORUN_OK && call(&n, NULL, false, engine, why) &&
+                           call(&n, NULL, true, engine, why));
 }
 
 bool run_natively(const trial *t, hlorun_error *why) {

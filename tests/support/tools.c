@@ -22,7 +22,7 @@ static temporary_file write_temporary(const char *text) {
 }
 
 // Takes the words of the command, between spaces, and frees it.
-static void run(text_buffer *command) {
+static bool run(text_buffer *command) {
   char *words[64] = {0};
   char *rest = command->data;
   for (size_t i = 0; i + 1 < COUNT_OF(words); i++) words[i] = strtok_r(rest, " ", &rest);
@@ -30,17 +30,17 @@ static void run(text_buffer *command) {
   int status = 0;
   assert_int_equal(posix_spawnp(&child, command->data, NULL, NULL, words, environ), 0);
   assert_int_equal(waitpid(child, &status, 0), child);
-  if (status != 0) fail_msg("%s failed", words[0]);
   text_free(command);
+  return status == 0;
 }
 
 void assemble(const char *prefix, const text_buffer *source, void *out, size_t size) {
   temporary_file text = write_temporary(source->data), object = write_temporary("");
   text_buffer command = {0};
   text_printf(&command, "%sas -o %s %s", prefix, object.path, text.path);
-  run(&command);
+  assert_true(run(&command));
   text_printf(&command, "%sobjcopy -O binary -j .text %s", prefix, object.path);
-  run(&command);
+  assert_true(run(&command));
   FILE *file = fopen(object.path, "rb");
   assert_non_null(file);
   assert_int_equal(fread(out, 1, size, file), size);
@@ -49,17 +49,16 @@ void assemble(const char *prefix, const text_buffer *source, void *out, size_t s
   unlink(object.path);
 }
 
-void *compile_and_load(const char *source, const char *flags) {
+void *compile_and_load(const char *source, const char *libraries) {
   temporary_file text = write_temporary(source), library = write_temporary("");
   const char *compiler = getenv("HLORUN_TEST_CC");
   text_buffer command = {0};
-  text_printf(
-      &command,
-      "%s %s -std=c99 -pedantic -Wall -Wextra -Wshadow -Werror -shared -fPIC -o %s -x c %s -lm",
-      compiler ? compiler : "cc -O1", flags, library.path, text.path);
-  run(&command);
-  void *handle = dlopen(library.path, RTLD_NOW);
-  if (!handle) fail_msg("%s", dlerror());
+  text_printf(&command, "%s -std=c99 -pedantic -Wall -Wextra -Wshadow -Werror -shared -fPIC",
+              compiler ? compiler : "cc -O1");
+  text_printf(&command, " -o %s -x c %s -lm %s", library.path, text.path, libraries);
+  void *handle = run(&command) ? dlopen(library.path, RTLD_NOW) : NULL;
+  const char *problem = handle ? NULL : dlerror();
+  if (problem) fprintf(stderr, "%s\n", problem);
   unlink(text.path);
   unlink(library.path);
   return handle;

@@ -121,6 +121,7 @@ static hlorun_status generate(c_generator *g, c_files *out, hlorun_error *err) {
   g->host = find_host(g);
   if (g->host) TRY(fold_fixed_values(g, err));
   out->targets = g->targets = choose_targets(g);
+  c_write_calls(g, &g->shared);
   TRY(split_off_preparation(g, err));
   for (int target = 0; target < C_TARGET_COUNT; target++)
     if (c_has_target(g, target)) TRY(c_write_entries(g, target, err));

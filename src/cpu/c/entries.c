@@ -96,6 +96,8 @@ static bool lies_in(const void *address, const void *start, size_t size, size_t 
 
 static const char *data_address(entry_writer *e, kir_data data) {
   size_t offset = 0;
+  for (int i = 0; i < e->g->externals.count; i++)
+    if (data.bytes == e->g->externals.items[i].site) return FORMAT(e, "%du", i);
   for (int i = 0; i < e->lowered.packed.count; i++) {
     kir_data packed = e->lowered.packed.items[i];
     if (lies_in(data.bytes, packed.bytes, packed.size, &offset))
@@ -113,12 +115,18 @@ static hlorun_status write_kernel(entry_writer *e, const kir_program *program, c
                                   hlorun_error *err) {
   const char **addresses = ARENA_ARRAY(&e->memory, const char *, program->data_count);
   e->is_addressed = ARENA_ARRAY(&e->memory, bool, c_body(e->g)->arg_count);
+  kir_external *externals = arena_copy(&e->memory, program->externals,
+                                       (size_t)program->external_count, sizeof *externals);
   if (e->memory.failed) return FAIL_NO_MEMORY(err);
+  for (int i = 0; i < program->external_count; i++)
+    if (externals[i].address == (void (*)(void))call_site_run) externals[i].name = C_CALL_FUNCTION;
+  kir_program renamed = *program;
+  renamed.externals = externals;
   for (int v = 1; v < program->functions[0].count; v++) {
     const kir_insn *insn = &program->functions[0].insns[v];
     if (insn->op == KIR_DATA) addresses[insn->imm] = data_address(e, program->data[insn->imm]);
   }
-  return c_write_kernel(e->out, e->target, program, name, addresses, err);
+  return c_write_kernel(e->out, e->target, &renamed, name, addresses, err);
 }
 
 static hlorun_status place_packed_operands(entry_writer *e, hlorun_error *err) {

@@ -2,9 +2,17 @@
 #ifndef HLORUN_CPU_C_GENERATOR_H
 #define HLORUN_CPU_C_GENERATOR_H
 
+#include "calls/site.h"
 #include "cpu/c/c.h"
 #include "cpu/c/writer.h"
 #include "cpu/routine.h"
+
+// A place where the program calls outside code.
+typedef struct c_external {
+  const call_site *site;
+  const char *name;  // of the C function
+  bool is_first;     // of those with that name
+} c_external;
 
 typedef struct c_generator {
   const c_request *request;
@@ -18,6 +26,7 @@ typedef struct c_generator {
   // For each bound or prepared argument, memory that is never touched and only tells it apart.
   const void **placeholders;
 
+  LIST(c_external) externals;
   LIST(kir_data) constants;  // those that `shared` defines
   text_buffer shared;        // all targets use it
   text_buffer code[C_TARGET_COUNT];
@@ -39,7 +48,13 @@ hlorun_status c_write_preparation(c_generator *g, c_target target, value_list pr
 // The main kernel, and hl_call and hl_prepare, which have the signatures of the public functions.
 hlorun_status c_write_entries(c_generator *g, c_target target, hlorun_error *err);
 
+// calls.c
+#define C_CALL_FUNCTION "hl_call_site"  // stands for call_site_run, with a site's number
+void c_write_calls(c_generator *g, text_buffer *out);  // also lists the externals
+void c_declare_calls(const c_generator *g, text_buffer *out);
+
 // interface.c
+const char *c_element_type(arena *memory, hlorun_dtype dtype);
 void c_write_header(const c_generator *g, text_buffer *out);
 void c_write_public_functions(const c_generator *g, text_buffer *out);
 

@@ -48,12 +48,13 @@ static interface describe(const c_generator *g) {
 }
 
 // Types that C lacks are unsigned integers of their size.
-static const char *element_type(const interface *i, hlorun_dtype dtype) {
+const char *c_element_type(arena *memory, hlorun_dtype dtype) {
+  if (dtype == HLORUN_DTYPE_NONE) return "void";
   dtype = dtype_real_part(dtype);
   if (dtype == HLORUN_F32 || dtype == HLORUN_F64) return dtype == HLORUN_F32 ? "float" : "double";
   int bits = 8 * dtype_size(dtype);
-  return FORMAT(i, "%sint%d_t", dtype_is_signed(dtype) && dtype_bits(dtype) == bits ? "" : "u",
-                bits);
+  return c_format(memory, "%sint%d_t",
+                  dtype_is_signed(dtype) && dtype_bits(dtype) == bits ? "" : "u", bits);
 }
 
 // The source has names of its own, which no header that it includes can clash with.
@@ -70,8 +71,8 @@ static void write_parameters(const interface *i, const port_list *ports, bool in
     if (!p->identifier) continue;
     long long count = ir_type_bytes(p->type) / dtype_size(dtype_real_part(p->type->dtype));
     text_printf(out, "\n    %s%s %s[%s],", is_output ? "" : "const ",
-                element_type(i, p->type->dtype), parameter_name(i, p, is_output, in_header),
-                count ? FORMAT(i, "%lld", count) : "");
+                c_element_type(i->memory, p->type->dtype),
+                parameter_name(i, p, is_output, in_header), count ? FORMAT(i, "%lld", count) : "");
   }
 }
 
@@ -101,7 +102,8 @@ static void write_prepare(const interface *i, text_buffer *out) {
 
 static const port *donor_of(const interface *i, const port *output) {
   for (int n = 0; n < i->inputs.count; n++)
-    if (i->inputs.items[n].position == i->g->request->donors[output->position])
+    if (i->g->request->donors &&
+        i->inputs.items[n].position == i->g->request->donors[output->position])
       return &i->inputs.items[n];
   return NULL;
 }
@@ -186,7 +188,9 @@ void c_write_header(const c_generator *g, text_buffer *out) {
   write_call(&i, out);
   text_append(out, ";\n\n/* The same, with types and names. */\n");
   write_typed_call(&i, true, out);
-  text_append(out, ";\n\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+  text_append(out, ";\n");
+  c_declare_calls(g, out);
+  text_append(out, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }
 
 static void gather(const interface *i, const port_list *ports, const char *last, text_buffer *out) {

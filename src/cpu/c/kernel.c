@@ -61,7 +61,7 @@ static void write_call(function *f, kir_value v) {
     arguments = TEXT(w, "v%u%s%s", w->insns[arg].a, *arguments ? ", " : "", arguments);
   const char *call = TEXT(w, "%s(%s)", w->program->externals[w->insns[v].imm].name, arguments);
   if (w->facts[v].last_use)
-    define(f, v, call);
+    define(f, v, TEXT(w, "(%s)%s", c_variable_type(w, v), call));
   else
     LINE(f, "(void)%s;", call);
 }
