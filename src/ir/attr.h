@@ -23,7 +23,7 @@ typedef enum ir_attr_kind {
 
 typedef struct ir_attr {
   ir_attr_kind kind;
-  hlorun_dtype dtype;  // HLORUN_DTYPE_NONE for a number written with no type
+  hlorun_dtype dtype;  // i64 or f64 for a number written with no type
   const char *name;    // in a dictionary or a struct
   const char *text;    // ends in a NUL, which `length` does not count
   size_t length;

@@ -69,7 +69,7 @@ hlorun_dtype dtype_real_part(hlorun_dtype dtype) {
 #define LOAD(type, element) (*(type *)memcpy(&(type){0}, element, sizeof(type)))
 #define STORE(type, element, value) memcpy(element, &(type){(type)(value)}, sizeof(type))
 
-enum { DOUBLE_MANTISSA_BITS = 52, DOUBLE_BIAS = 1023, TF32_UNUSED_BITS = 13 };
+enum { DOUBLE_MANTISSA_BITS = 52, DOUBLE_BIAS = 1023 };
 
 static double power_of_two(int exponent) {
   uint64_t bits = (uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_MANTISSA_BITS;

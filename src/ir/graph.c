@@ -18,3 +18,8 @@ const ir_attr *ir_backend_config(const ir_op *op) {
   const ir_attr *config = ir_attr_get(op->attrs.others, "mhlo.backend_config");
   return config ? config : ir_attr_get(op->attrs.others, "backend_config");
 }
+
+const char *ir_constraint_name(ir_constraint constraint) {
+  static const char *const names[] = {"none", "rank", "shape", "value"};
+  return names[constraint];
+}

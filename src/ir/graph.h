@@ -46,6 +46,8 @@ struct ir_op {
 // What a specialization must know of an argument. Each includes those before it.
 typedef enum { IR_UNCONSTRAINED, IR_BY_RANK, IR_BY_SHAPE, IR_BY_VALUE } ir_constraint;
 
+const char *ir_constraint_name(ir_constraint constraint);  // as rt.constraint spells it
+
 typedef struct ir_arg_info {
   const char *name;             // or NULL
   int aliased_result;           // from tf.aliasing_output; or -1

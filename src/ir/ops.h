@@ -361,6 +361,10 @@ const ir_op_info *ir_opcode_info(ir_opcode opcode);
 ir_opcode ir_opcode_lookup(const char *name, size_t length);  // IR_OPCODE_COUNT if there is none
 const char *ir_direction_name(ir_direction direction);        // "EQ", "LT"
 
+static inline bool ir_is_collective(ir_opcode opcode) {
+  return opcode >= IR_ALL_GATHER && opcode <= IR_REDUCE_SCATTER;
+}
+
 static inline bool ir_convolves(ir_opcode opcode) {
   return opcode == IR_CONVOLUTION || opcode == IR_DYNAMIC_CONV;
 }

@@ -11,7 +11,7 @@ enum { IR_MAX_RANK = 64, IR_DYNAMIC = -1 };
 
 typedef enum { DTYPE_BOOL, DTYPE_SIGNED, DTYPE_UNSIGNED, DTYPE_FLOAT, DTYPE_COMPLEX } dtype_kind;
 
-enum { DTYPE_COUNT = HLORUN_TF32 + 1 };
+enum { DTYPE_COUNT = HLORUN_TF32 + 1, TF32_UNUSED_BITS = 13 };
 
 // Which bit patterns of a floating type are not numbers, and so what overflow gives.
 typedef enum {

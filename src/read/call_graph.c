@@ -34,6 +34,11 @@ static hlorun_status measure_op(walk *w, const ir_op *op, int depth, int *height
   TRY(check_depth(w, op, depth));
   if (op->opcode == IR_CALL || op->opcode == IR_COMPOSITE)
     TRY(measure_function(w, op->attrs.call.callee, op->loc, depth + 1, height));
+  for (int i = 0; op->opcode == IR_CUSTOM_CALL && i < op->attrs.call.computations.count; i++) {
+    int inner = 0;
+    TRY(measure_function(w, op->attrs.call.computations.items[i], op->loc, depth + 1, &inner));
+    if (inner > *height) *height = inner;
+  }
   for (int i = 0; i < op->region_count; i++) {
     int inner = 0;
     TRY(measure_region(w, op->regions[i], depth + 1, &inner));

@@ -19,6 +19,10 @@ static inline bool span_equal(span a, span b) {
 
 static inline bool span_is(span a, const char *text) { return span_equal(a, span_of(text)); }
 
+static inline bool span_starts_with(span a, const char *prefix) {
+  return a.length >= strlen(prefix) && memcmp(a.start, prefix, strlen(prefix)) == 0;
+}
+
 // The arguments of "%.*s", cut to a length that suits a message.
 #define SPAN_ARGS(text) (int)min_i64((int64_t)(text).length, 80), (text).start
 

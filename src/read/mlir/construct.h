@@ -24,7 +24,8 @@ typedef struct mlir_builder {
   ir_module scratch;  // holds all that the module does not keep; the reader may use it too
   // Optional: the place of an attribute's `position`.
   source_loc (*locate)(struct mlir_builder *m, const char *position);
-  name_table functions;
+  name_table functions, kinds;
+  LIST(ir_attr) declarations;
   LIST(struct mlir_reference *) references;
 } mlir_builder;
 
@@ -33,16 +34,40 @@ typedef struct mlir_op {
   int operand_count, region_count, result_count;
   ir_value *const *operands;
   ir_region *const *regions;  // finished, from ir_new_region and ir_set_results
+  // An op of the shape, tensor or arith dialect whose one result has an implied type may omit
+  // these.
   const ir_type *const *result_types;
   const ir_attr *attributes;
 } mlir_op;
+
+#define MLIR_NO_OPCODE IR_OPCODE_COUNT
+
+struct mlir_site;
+
+typedef struct mlir_op_kind {
+  const char *name;
+  bool (*build)(struct mlir_site *);
+  int operand_count;  // or IR_VARIADIC
+  ir_opcode opcode;   // the op of the graph that does its work, if there is one
+} mlir_op_kind;
+
+// NULL, with a failure that says why, if no such op is known.
+const mlir_op_kind *mlir_find_op(mlir_builder *m, span name);
 
 // Whether the op ends a region. The reader hands its operands to ir_set_results.
 bool mlir_is_terminator(span name);
 
 // Appends to `b.region` what the op stands for, and gives the `result_count` values that stand for
-// its results. Those may be older values, and may have more static types than were asked for.
+// its results. Those may be older values.
 bool mlir_build_op(mlir_builder *m, const mlir_op *op, ir_value *const **results);
+
+// A region that applies an elementwise op to two arguments of this type. NULL after a failure.
+ir_region *mlir_binary_region(mlir_builder *m, ir_opcode opcode, const ir_type *scalar);
+
+// The body of a function that is only declared: a custom call of its name. NULL after a failure.
+ir_region *mlir_external_body(mlir_builder *m, const ir_attr *attributes, int arg_count,
+                              const ir_type *const *arg_types, int result_count,
+                              const ir_type *const *result_types);
 
 // Adds a function around a finished body. `attributes` are those of a generic `func.func`:
 // sym_name, sym_visibility, arg_attrs, res_attrs. The reader may then name the arguments in
@@ -58,5 +83,8 @@ bool mlir_set_module_attributes(mlir_builder *m, const ir_attr *attributes);
 // Resolves and checks calls, which may come before their functions, and gives unnamed arguments
 // the names that they have in the function that the entry wraps.
 bool mlir_finish(mlir_builder *m);
+
+// An op's `loc.origin`, in the module. NULL if both parts are empty, or after a failure.
+char *mlir_origin(mlir_builder *m, span name, span file, int64_t line);
 
 #endif

@@ -1,59 +1,49 @@
-// Attributes: noting where they are, and reading their values. To read one, move the cursor to its
-// position; whoever is reading the op or the function puts the cursor back afterwards.
+// Attributes, which are read into trees in the parser's scratch memory.
 #ifndef HLORUN_READ_MLIR_TEXT_ATTRIBUTES_H
 #define HLORUN_READ_MLIR_TEXT_ATTRIBUTES_H
 
 #include "read/mlir_text/parser.h"
 
-typedef struct attribute {
-  span name;
-  const char *value;  // its position, past any alias
-} attribute;
-
-typedef LIST(attribute) attribute_list;
-
 typedef struct attribute_alias {
-  const char *value;
+  span value;
   struct location *location;  // once it has been read as one
 } attribute_alias;
 
 bool parse_attribute_alias(parser *p);
 bool skip_attribute(parser *p);
-// Notes that the value of `name` stands at the cursor, and skips its first term.
-bool note_term(parser *p, attribute_list *list, const char *name);
-// `name = value` entries up to `close`, whose opening bracket has been read.
-bool parse_entries(parser *p, char close, attribute_list *list);
-// Each of these may be absent.
+
+bool parse_attribute(parser *p, ir_attr *out);
+// A value as pretty forms write it: a number has no type, and a word is a case of `mnemonic`.
+bool parse_bare_attribute(parser *p, const char *mnemonic, ir_attr *out);
+// Appends what `parse_bare_attribute` reads, under a name.
+bool parse_named(parser *p, attribute_list *list, const char *name, const char *mnemonic);
+bool add_attribute(parser *p, attribute_list *list, const char *name, ir_attr value);
+// The text at the cursor as an opaque attribute, with `prefix` put before it.
+bool parse_prefixed(parser *p, const char *prefix, ir_attr *out);
+bool make_string(parser *p, ir_attr_kind kind, span escaped, ir_attr *out);
+bool make_integers(parser *p, ir_ints list, ir_attr *out);
+
+static inline ir_attr integer_attribute(int64_t value) {
+  return (ir_attr){.kind = IR_ATTR_INT, .dtype = HLORUN_I64, .integer = value};
+}
+
+static inline ir_attr dictionary_of(const attribute_list *list) {
+  return (ir_attr){.kind = IR_ATTR_DICTIONARY, .count = list->count, .items = list->items};
+}
+
+// Each of these may be absent, and appends to the list.
 bool parse_dictionary(parser *p, attribute_list *list);          // {...}
 bool parse_keyword_dictionary(parser *p, attribute_list *list);  // attributes {...}
 bool parse_properties(parser *p, attribute_list *list);          // <{...}>
 
-const char *find_attribute(const attribute_list *list, const char *name);  // or NULL
-// Moves the cursor to the value of `name`, if there is one.
-bool accept_attribute(parser *p, const attribute_list *list, const char *name);
-
-// fields.c
-// Fills `attrs` from the op's attributes. A convolution's must point to cleared memory. A function
-// is only named, in `callee`. `op_at` is the place for what is missing.
-bool read_fields(parser *p, const char *op_at, ir_opcode opcode, attribute_list *list,
-                 ir_attrs *attrs, span *callee);
-bool parse_integers(parser *p, ir_ints *out);
-bool parse_bool(parser *p, bool *out);
-// The NAME of `#stablehlo<kind NAME>`, `"NAME"` or `NAME`.
-bool parse_enumerator(parser *p, span *out);
+// layouts.c
+// `[b, 0, f]x[0, i, o]->[b, 0, f]`, as a struct of dimension numbers.
+bool parse_convolution_layouts(parser *p, ir_attr *out);
 
 // dense.c
-typedef struct dense_value {
-  const ir_type *type;
-  const void *data;
-  bool splat;
-  span resource;  // if it has a start, `data` is a stand-in for the resource of this name
-} dense_value;
-
-// `dense<...> : type`, with the data in `memory`.
-bool parse_dense(parser *p, arena *memory, dense_value *out);
-bool parse_resource_section(parser *p);  // after "{-#"
-bool resolve_resources(parser *p);
+bool parse_dense(parser *p, ir_attr *out);        // dense<...> : type
+bool parse_dense_array(parser *p, ir_attr *out);  // after "array"
+bool parse_resource_section(parser *p);           // at "{-#"
 
 // number.c
 // One element of any type.

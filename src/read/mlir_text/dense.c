@@ -14,7 +14,8 @@ static bool refuse_elided(parser *p, const char *at) {
       "--mlir-elide-elementsattrs-if-larger");
 }
 
-static void *allocate_elements(parser *p, arena *memory, dense_value *value) {
+static void *allocate_elements(parser *p, ir_attr *value) {
+  arena *memory = &p->m.b.module->memory;
   size_t size = (size_t)dtype_size(value->type->dtype);
   void *data = value->splat ? arena_allocate(memory, 1, size)
                             : arena_allocate_data(memory, (size_t)ir_type_bytes(value->type));
@@ -52,7 +53,7 @@ static void normalize_booleans(uint8_t *data, int64_t count, bool packed) {
     data[i] = packed ? data[i / 8] >> i % 8 & 1 : data[i] != 0;
 }
 
-static bool parse_hex(parser *p, arena *memory, size_t header_digits, dense_value *value) {
+static bool parse_hex(parser *p, size_t header_digits, ir_attr *value) {
   const char *start = p->at;
   const ir_type *type = value->type;
   span text;
@@ -67,11 +68,13 @@ static bool parse_hex(parser *p, arena *memory, size_t header_digits, dense_valu
   if (value->splat && size != dtype_size(type->dtype))
     return INVALID(p, start, "expected %" PRId64 " bytes for %s, found %" PRId64,
                    ir_type_bytes(type), TYPE_NAME(type), size);
-  uint8_t *data = allocate_elements(p, memory, value);
+  uint8_t *data = allocate_elements(p, value);
   CHECK(data);
   if (!decode_hex_blocks(digits, data))
     return INVALID(p, start, "this string holds more than hexadecimal digits");
   if (type->dtype == HLORUN_BOOL) normalize_booleans(data, value->splat ? 1 : type->count, packed);
+  int bits = dtype_bits(type->dtype);
+  for (int64_t i = 0; bits > 1 && bits < 8 && i < size; i++) data[i] &= (uint8_t)((1 << bits) - 1);
   return true;
 }
 
@@ -93,30 +96,92 @@ static bool parse_nested(parser *p, const ir_type *type, int dimension, char **n
                  type->dims[dimension], dimension, TYPE_NAME(type), count);
 }
 
-static bool parse_elements(parser *p, arena *memory, dense_value *value) {
+static bool parse_elements(parser *p, ir_attr *value) {
   const ir_type *type = value->type;
-  if (peek(p) == '"') return parse_hex(p, memory, 0, value);
+  if (peek(p) == '"') return parse_hex(p, 0, value);
   if (span_is(peek_word(p), "__elided__") || peek(p) == '.') return refuse_elided(p, p->at);
   bool is_empty = type->count == 0 && (peek(p) == '>' || accept_text(p, "[]"));
   value->splat = !is_empty && peek(p) != '[';
   // A list that cannot be long enough gets its error without memory for all that it lacks.
   if (!value->splat && type->count > p->end - p->at) return parse_nested(p, type, 0, NULL);
-  char *data = allocate_elements(p, memory, value);
+  char *data = allocate_elements(p, value);
   CHECK(data);
   if (is_empty) return true;
   return value->splat ? parse_element(p, type->dtype, data) : parse_nested(p, type, 0, &data);
 }
 
-static bool parse_resource_name(parser *p, arena *memory, dense_value *value) {
-  CHECK(parse_word_or_string(p, "a resource's name", &value->resource));
-  if (span_is(value->resource, "__elided__")) return refuse_elided(p, value->resource.start);
-  value->splat = true;
-  return allocate_elements(p, memory, value) != NULL;
+typedef struct {
+  const char *text;
+  ir_attr value;  // as it was last decoded
+} resource;
+
+// `{name: value, ...}`, where a value is a string or, while `levels` remain, another such table.
+static bool parse_resource_table(parser *p, int levels, char close) {
+  for (int i = 0; next_item(p, i, close); i++) {
+    span name;
+    CHECK(parse_word_or_string(p, "a resource's name", &name) && expect_char(p, ':'));
+    if (levels > 0) {
+      CHECK(expect_char(p, '{') && parse_resource_table(p, levels - 1, '}'));
+      continue;
+    }
+    resource *entry = ARENA_NEW(&p->m.scratch.memory, resource);
+    CHECK(ALLOCATED(p, entry));
+    entry->text = p->at;
+    CHECK(define_name(p, &p->resources, name, entry) && skip_term(p));
+  }
+  return still_ok(p);
 }
 
-bool parse_dense(parser *p, arena *memory, dense_value *out) {
+bool parse_resource_section(parser *p) {
   const char *start = p->at;
-  *out = (dense_value){0};
+  if (start == p->resource_section.start) {
+    p->at += p->resource_section.length;
+    return true;
+  }
+  CHECK(accept_text(p, "{-#") && parse_resource_table(p, 2, '#') && expect_char(p, '-') &&
+        expect_char(p, '}'));
+  p->resource_section = (span){start, (size_t)(p->at - start)};
+  return true;
+}
+
+// The section stands at the end of the file, so it is read ahead of its turn.
+static bool read_resources_ahead(parser *p) {
+  for (const char *at = p->at;
+       !p->resource_section.start && (at = memchr(at + 1, '{', (size_t)(p->end - at - 1)));) {
+    if (char_at(p, at + 1) != '-' || char_at(p, at + 2) != '#') continue;
+    p->at = at;
+    CHECK(parse_resource_section(p));
+  }
+  return true;
+}
+
+static bool parse_resource(parser *p, ir_attr *value) {
+  span name;
+  CHECK(parse_word_or_string(p, "a resource's name", &name));
+  const char *end = p->at;
+  CHECK(peek(p) != '>' || read_resources_ahead(p));
+  resource *entry = name_table_get(&p->resources, name);
+  if (!entry) return refuse_elided(p, name.start);
+  if (!entry->value.type || !ir_type_equal(entry->value.type, value->type)) {
+    p->at = entry->text;
+    CHECK(parse_hex(p, RESOURCE_HEADER_DIGITS, value));
+    entry->value = *value;
+  }
+  *value = entry->value;
+  p->at = end;
+  return true;
+}
+
+static bool is_of_indices(const parser *p, const char *type_at) {
+  const char *close = memchr(type_at, '>', (size_t)(p->at - type_at));
+  size_t length = strlen("index");
+  return close && (size_t)(close - type_at) > length &&
+         memcmp(close - length, "index", length) == 0;
+}
+
+bool parse_dense(parser *p, ir_attr *out) {
+  const char *start = p->at;
+  *out = (ir_attr){.kind = IR_ATTR_TENSOR};
   if (accept_word(p, "opaque")) return refuse_elided(p, start);
   if (accept_word(p, "sparse")) return UNSUPPORTED(p, start, "sparse literals are not supported");
   bool is_resource = accept_word(p, "dense_resource");
@@ -129,42 +194,27 @@ bool parse_dense(parser *p, arena *memory, dense_value *out) {
   if (out->type->kind != IR_TENSOR || !ir_type_is_static(out->type))
     return INVALID(p, type_at, "a literal must be a tensor of static shape, got %s",
                    TYPE_NAME(out->type));
+  out->is_index = is_of_indices(p, type_at);
   const char *end = p->at;
   seek(p, open + 1);
-  CHECK(is_resource ? parse_resource_name(p, memory, out) : parse_elements(p, memory, out));
-  CHECK(expect_char(p, '>'));
+  CHECK((is_resource ? parse_resource(p, out) : parse_elements(p, out)) && expect_char(p, '>'));
   p->at = end;
   return true;
 }
 
-// `{name: value, ...}`, where a value is a string or, while `levels` remain, another such table.
-static bool parse_resource_table(parser *p, int levels, char close) {
-  for (int i = 0; next_item(p, i, close); i++) {
-    span name;
-    CHECK(parse_word_or_string(p, "a resource's name", &name) && expect_char(p, ':'));
-    if (levels > 0) {
-      CHECK(expect_char(p, '{') && parse_resource_table(p, levels - 1, '}'));
-    } else {
-      CHECK(define_name(p, &p->resources, name, p->at) && skip_term(p));
-    }
-  }
+bool parse_dense_array(parser *p, ir_attr *out) {
+  hlorun_dtype dtype = HLORUN_DTYPE_NONE;
+  integer_list elements = {0};
+  CHECK(expect_char(p, '<') && (accept_real_type(p, &dtype) || EXPECTED(p, "an element type")) &&
+        (peek(p) == '>' || expect_char(p, ':')));
+  for (int i = 0; next_item(p, i, '>'); i++)
+    CHECK(PUSH(p, &elements, 0) && parse_element(p, dtype, &elements.items[i]));
+  size_t size = (size_t)dtype_size(dtype);
+  char *data = ir_allocate(&p->m.b, (size_t)elements.count, size);
+  for (int i = 0; data && i < elements.count; i++)
+    memcpy(data + (size_t)i * size, &elements.items[i], size);
+  *out = (ir_attr){.kind = IR_ATTR_DENSE_ARRAY,
+                   .type = ir_tensor_type(&p->m.b, dtype, 1, (int64_t[]){elements.count}),
+                   .data = data};
   return still_ok(p);
-}
-
-bool parse_resource_section(parser *p) {
-  return parse_resource_table(p, 2, '#') && expect_char(p, '-') && expect_char(p, '}');
-}
-
-bool resolve_resources(parser *p) {
-  for (int i = 0; i < p->resource_uses.count; i++) {
-    reference use = p->resource_uses.items[i];
-    const char *text = name_table_get(&p->resources, use.name);
-    if (!text) return refuse_elided(p, use.name.start);
-    p->at = text;
-    dense_value value = {.type = use.op->results[0]->type};
-    CHECK(parse_hex(p, &p->b.module->memory, RESOURCE_HEADER_DIGITS, &value));
-    use.op->attrs.constant.data = value.data;
-    use.op->attrs.constant.splat = value.splat;
-  }
-  return true;
 }

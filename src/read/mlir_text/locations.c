@@ -1,6 +1,4 @@
 // Locations, which give ops their place in the exporter's source and arguments their names.
-#include <stdio.h>
-
 #include "read/mlir_text/attributes.h"
 
 // What lies deeper is left unread, which also ends a cycle of aliases.
@@ -31,20 +29,11 @@ static bool parse_place(parser *p, int depth, location *out);
 
 static bool write_origin(parser *p, location *place) {
   if (place->origin || (place->name.length == 0 && place->file.length == 0)) return true;
-  enum { LONGEST = 200 };
-  // The ends of long paths say the most.
-  int name_length = (int)min_i64((int64_t)place->name.length, LONGEST);
-  int file_length = (int)min_i64((int64_t)place->file.length, LONGEST);
-  char text[3 * LONGEST];
-  int used = 0;
-  if (file_length > 0)
-    used = snprintf(text, sizeof text, "%.*s:%lld", file_length,
-                    place->file.start + place->file.length - file_length, (long long)place->line);
-  if (name_length > 0)
-    (void)snprintf(text + used, sizeof text - (size_t)used, used ? " (%.*s)" : "%.*s", name_length,
-                   place->name.start + place->name.length - name_length);
-  place->origin = keep_string(p, span_of(text));
-  return place->origin != NULL;
+  char *origin = mlir_origin(&p->m, place->name, place->file, place->line);
+  CHECK(origin);
+  resolve_escapes(origin, strlen(origin));
+  place->origin = origin;
+  return true;
 }
 
 // An alias that is not defined is taken as an unknown place: the program can run without it.
@@ -54,9 +43,9 @@ static bool parse_alias(parser *p, int depth, location *out) {
   attribute_alias *alias = name_table_get(&p->aliases, name);
   if (!alias) return true;
   if (!alias->location) {
-    alias->location = ARENA_NEW(&p->scratch.memory, location);
+    alias->location = ARENA_NEW(&p->m.scratch.memory, location);
     CHECK(ALLOCATED(p, alias->location));
-    p->at = alias->value;
+    p->at = alias->value.start;
     CHECK(expect_word(p, "loc") && expect_char(p, '(') &&
           parse_place(p, depth + 1, alias->location));
     CHECK(depth > 0 || write_origin(p, alias->location));
@@ -66,7 +55,7 @@ static bool parse_alias(parser *p, int depth, location *out) {
 }
 
 // "file":line:column, "name" or "name"(location)
-static bool parse_named(parser *p, int depth, location *out) {
+static bool parse_quoted_place(parser *p, int depth, location *out) {
   span text;
   CHECK(parse_string(p, &text));
   if (accept_char(p, ':')) {
@@ -83,7 +72,7 @@ static bool parse_named(parser *p, int depth, location *out) {
 static bool parse_place(parser *p, int depth, location *out) {
   if (depth > MAX_LOCATION_DEPTH || accept_word(p, "unknown")) return true;
   if (peek(p) == '#') return parse_alias(p, depth, out);
-  if (peek(p) == '"') return parse_named(p, depth, out);
+  if (peek(p) == '"') return parse_quoted_place(p, depth, out);
   if (accept_word(p, "callsite")) return expect_char(p, '(') && parse_place(p, depth + 1, out);
   if (!accept_word(p, "fused")) return EXPECTED(p, "a location");
   if (accept_char(p, '<')) CHECK(skip_attribute(p) && expect_char(p, '>'));

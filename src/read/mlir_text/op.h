@@ -4,56 +4,46 @@
 
 #include "read/mlir_text/attributes.h"
 
-// How an op in the text relates to the graph's.
-typedef enum {
-  FORM_PLAIN,
-  FORM_RETURN,     // ends a region
-  FORM_IDENTITY,   // gives its operand
-  FORM_DOT,        // a dot_general with implied dimensions
-  FORM_BROADCAST,  // a broadcast_in_dim that adds leading dimensions
-  FORM_SQUARE      // a multiply
-} op_form;
-
-typedef struct op_kind {
-  ir_opcode opcode;  // IR_OPCODE_COUNT for a return or an identity
-  op_form form;
-} op_kind;
-
 typedef LIST(ir_value *) value_list;
 typedef LIST(const char *) position_list;
 
 typedef struct op_text {
   span name;
-  op_kind kind;
+  const mlir_op_kind *kind;  // NULL for an op that ends a region
   value_list operands;
   position_list operand_positions;
   LIST(ir_region *) regions;
   attribute_list attributes;
   type_list operand_types, result_types;
-  ir_attrs attrs;
-  bool has_attrs;  // the pretty form has filled `attrs` itself
+  bool has_implied_result;  // one, whose type is not written
 } op_text;
 
 typedef struct region_arg {
   span name;
   const ir_type *type;
-  const char *attributes, *location;  // their positions, or NULL
+  ir_attr attributes;
+  const char *location;  // its position, or NULL
 } region_arg;
 
 typedef LIST(region_arg) arg_list;
 
-// op_names.c
-bool look_up_op(parser *p, span name, op_kind *out);
-
 // op_syntax.c
 // All from the op's name to its types.
 bool parse_op(parser *p, op_text *op);
+bool parse_operand_list(parser *p, op_text *op);  // (%a, %b)
+bool parse_op_region(parser *p, op_text *op, arg_list *args);
+bool parse_signature(parser *p, op_text *op);     // {attributes} : (types) -> types
+bool parse_pretty_types(parser *p, op_text *op);  // the same, or a shorter form
+bool parse_symbol_as(parser *p, attribute_list *list, const char *name);
 
-// op_build.c
-// Appends the op to the builder's region. `results` lives as long as the text of the op.
-bool build_op(parser *p, op_text *op, ir_value *const **results);
-// Points each call at its function.
-bool resolve_calls(parser *p);
+// region_syntax.c: what follows the names of the ops with regions.
+bool parse_reduce(parser *p, op_text *op);
+bool parse_while(parser *p, op_text *op);
+bool parse_scan(parser *p, op_text *op);
+
+// dialect_syntax.c
+bool parse_sdy_op(parser *p, op_text *op);
+bool parse_scalar_op(parser *p, op_text *op);
 
 // region.c
 bool parse_operand(parser *p, op_text *op);

@@ -1,22 +1,15 @@
 // The parser's state, and the smallest pieces of MLIR's syntax.
 //
 // There is no token stream: the parser looks at the text itself, and its cursor always rests past
-// white space and comments. Attributes and locations are skipped when they are met and read later,
-// from their position, if something asks for them. So those that nothing knows cost nothing.
+// white space and comments. Locations are skipped when they are met and read later, from their
+// position.
 //
 // accept_* functions give false if the text is something else. All others give false or NULL only
 // after recording a failure in the builder.
 #ifndef HLORUN_READ_MLIR_TEXT_PARSER_H
 #define HLORUN_READ_MLIR_TEXT_PARSER_H
 
-#include "ir/check.h"
-#include "read/name_table.h"
-
-// An op that names a function or a resource, which may be defined further on.
-typedef struct reference {
-  ir_op *op;
-  span name;
-} reference;
+#include "read/mlir/construct.h"
 
 // A location, whose aliases may be defined further on. One of its two uses is wanted.
 typedef struct pending_location {
@@ -27,13 +20,15 @@ typedef struct pending_location {
 typedef LIST(const ir_type *) type_list;
 typedef LIST(int64_t) integer_list;
 
-typedef struct parser {
-  const char *start, *end;
-  const char *at;  // the cursor
-  ir_builder b;
-  ir_module scratch;  // holds all that the module does not keep
+typedef LIST(ir_attr) attribute_list;
 
-  const char *file;
+typedef struct parser {
+  mlir_builder m;  // first, so that its callback finds the parser
+  const char *start, *end;
+  const char *at;        // the cursor
+  const char *term_end;  // of what skip_term passed last
+
+  source_loc origin;  // of `start`
   struct {
     const char *at, *line_start;
     uint32_t line;
@@ -42,20 +37,22 @@ typedef struct parser {
   name_table types;              // an ir_type, by its spelling or its alias
   name_table aliases;            // an attribute_alias
   name_table values;             // a binding
-  name_table functions;          // an ir_function
-  name_table resources;          // the position of a hexadecimal string
+  name_table resources;          // a resource
+  span resource_section;         // once it has been read
   LIST(struct binding *) scope;  // the values that can be named now, innermost last
-  int depth;                     // of regions
-  LIST(reference) calls, resource_uses;
+  int depth, attribute_depth;
+  bool takes_scalars;    // the op at the cursor is of a dialect that has more than tensors
+  attribute_list items;  // of the arrays and dictionaries that are open
+  size_t aliased_bytes;
   LIST(pending_location) locations;
 } parser;
 
 // False, with the failure recorded, if `allocation` is false or NULL.
-#define ALLOCATED(p, allocation) ((allocation) || (ir_fail_no_memory(&(p)->b), false))
-#define PUSH(p, list, ...) ALLOCATED(p, LIST_PUSH(&(p)->scratch.memory, list, (__VA_ARGS__)))
+#define ALLOCATED(p, allocation) ((allocation) || (ir_fail_no_memory(&(p)->m.b), false))
+#define PUSH(p, list, ...) ALLOCATED(p, LIST_PUSH(&(p)->m.scratch.memory, list, (__VA_ARGS__)))
 
 static inline bool define_name(parser *p, name_table *table, span name, const void *value) {
-  return ALLOCATED(p, name_table_set(&p->scratch.memory, table, name, value));
+  return ALLOCATED(p, name_table_set(&p->m.scratch.memory, table, name, value));
 }
 
 // Cheap when called with positions in the order of the text.
@@ -93,7 +90,7 @@ bool expect_arrow(parser *p);
 //   for (int i = 0; next_item(p, i, ']'); i++) CHECK(...);
 //   return still_ok(p);
 bool next_item(parser *p, int index, char close);
-static inline bool still_ok(const parser *p) { return p->b.status == HLORUN_OK; }
+static inline bool still_ok(const parser *p) { return p->m.b.status == HLORUN_OK; }
 
 span peek_word(const parser *p);  // empty if there is none
 bool parse_word(parser *p, const char *what, span *out);
@@ -103,6 +100,8 @@ bool parse_sigil_name(parser *p, char sigil, const char *what, span *out);
 bool parse_string(parser *p, span *out);
 bool parse_word_or_string(parser *p, const char *what, span *out);
 bool parse_symbol(parser *p, span *out);  // without its '@'
+// In place, in a string that ends in a NUL. Gives the new length.
+size_t resolve_escapes(char *text, size_t length);
 // A copy in the module, with escapes resolved.
 const char *keep_string(parser *p, span text);
 
@@ -114,6 +113,8 @@ bool parse_integer(parser *p, int64_t *out);
 bool skip_term(parser *p);
 
 // types.c
+// Any element type but a complex one.
+bool accept_real_type(parser *p, hlorun_dtype *out);
 bool parse_type(parser *p, const ir_type **out);
 // These append to their lists.
 bool parse_types(parser *p, type_list *out);         // one or more, with commas

@@ -21,7 +21,7 @@ static bool bind_name(parser *p, span name, int count, ir_value *const *values) 
   if (entry && entry->count > 0)
     return INVALID(p, name.start, "%.*s is already defined", SPAN_ARGS(name));
   if (!entry) {
-    entry = ARENA_NEW(&p->scratch.memory, binding);
+    entry = ARENA_NEW(&p->m.scratch.memory, binding);
     CHECK(ALLOCATED(p, entry) && define_name(p, &p->values, name, entry));
   }
   *entry = (binding){count, count == 1 ? &entry->single : values, values[0]};
@@ -47,10 +47,7 @@ bool parse_region_arg(parser *p, arg_list *args) {
   region_arg arg = {0};
   CHECK(parse_sigil_name(p, '%', "an argument such as %arg0", &arg.name) && expect_char(p, ':') &&
         parse_type(p, &arg.type));
-  if (peek(p) == '{') {
-    arg.attributes = p->at;
-    CHECK(skip_term(p));
-  }
+  CHECK(peek(p) != '{' || parse_attribute(p, &arg.attributes));
   return skip_location(p, &arg.location) && PUSH(p, args, arg);
 }
 
@@ -69,25 +66,43 @@ static bool parse_result_names(parser *p, result_list *groups) {
   return expect_char(p, '=');
 }
 
+static int result_count(const op_text *op) {
+  return op->has_implied_result ? 1 : op->result_types.count;
+}
+
 static bool check_result_count(parser *p, const result_list *groups, const op_text *op) {
   int64_t named = 0;
   for (int i = 0; i < groups->count; i++) named += groups->items[i].count;
-  if (named == 0 || named == op->result_types.count) return true;
+  if (named == 0 || named == result_count(op)) return true;
   return INVALID(p, groups->items[0].name.start,
-                 "expected as many names as results, %d, found %lld", op->result_types.count,
+                 "expected as many names as results, %d, found %lld", result_count(op),
                  (long long)named);
 }
 
-static bool add_op(parser *p, const result_list *groups, op_text *op) {
-  const char *end = p->at;
-  const ir_op *before = p->b.region->last;
+static bool add_op(parser *p, const result_list *groups, const op_text *op) {
+  ir_op *before = p->m.b.region->last;
+  source_loc place = p->m.b.loc.text;
+  ir_attr attributes = dictionary_of(&op->attributes);
+  mlir_op whole = {.name = op->name,
+                   .operand_count = op->operands.count,
+                   .region_count = op->regions.count,
+                   .result_count = result_count(op),
+                   .operands = op->operands.items,
+                   .regions = op->regions.items,
+                   .result_types = op->has_implied_result ? NULL : op->result_types.items,
+                   .attributes = &attributes};
   ir_value *const *results = NULL;
-  CHECK(build_op(p, op, &results));
-  p->at = end;
+  CHECK(mlir_build_op(&p->m, &whole, &results));
   for (int i = 0; i < groups->count; results += groups->items[i++].count)
     CHECK(bind_name(p, groups->items[i].name, (int)groups->items[i].count, results));
-  ir_op *made = p->b.region->last;
-  return parse_location(p, made != before ? &made->loc.origin : NULL);
+  const char *location = NULL;
+  CHECK(skip_location(p, &location));
+  // Those that come from an inlined region have places of their own.
+  for (ir_op *made = p->m.b.region->last; location && made != before; made = made->previous)
+    if (made->loc.text.line == place.line && made->loc.text.column == place.column)
+      CHECK(
+          PUSH(p, &p->locations, (pending_location){.at = location, .origin = &made->loc.origin}));
+  return true;
 }
 
 static bool parse_block(parser *p) {
@@ -97,10 +112,10 @@ static bool parse_block(parser *p) {
     if (peek(p) == '}') return EXPECTED(p, "a return at the end of the region");
     CHECK(parse_result_names(p, &groups) && parse_op(p, &op) &&
           check_result_count(p, &groups, &op));
-    if (op.kind.form == FORM_RETURN) break;
+    if (!op.kind) break;
     CHECK(add_op(p, &groups, &op));
   }
-  ir_set_results(&p->b, p->b.region, op.operands.count, op.operands.items);
+  ir_set_results(&p->m.b, p->m.b.region, op.operands.count, op.operands.items);
   return still_ok(p) && parse_location(p, NULL);
 }
 
@@ -117,24 +132,24 @@ static bool parse_label(parser *p, arg_list *args) {
 static bool open_region(parser *p, const arg_list *args) {
   type_list types = {0};
   for (int i = 0; i < args->count; i++) CHECK(PUSH(p, &types, args->items[i].type));
-  ir_region *region = ir_new_region(&p->b, types.count, types.items);
+  ir_region *region = ir_new_region(&p->m.b, types.count, types.items);
   CHECK(region);
   for (int i = 0; i < args->count; i++)
     CHECK(bind_name(p, args->items[i].name, 1, &region->args[i]));
-  p->b.region = region;
+  p->m.b.region = region;
   return true;
 }
 
 bool parse_region(parser *p, arg_list *args, ir_region **out) {
   if (++p->depth > READ_MAX_NESTING)
     return UNSUPPORTED(p, p->at, "regions nest more than %d deep", READ_MAX_NESTING);
-  ir_builder outer = p->b;
+  ir_builder outer = p->m.b;
   int outer_scope = p->scope.count;
   CHECK(expect_char(p, '{') && (peek(p) != '^' || parse_label(p, args)) && open_region(p, args) &&
         parse_block(p));
   if (peek(p) == '^') return UNSUPPORTED(p, p->at, "a region may have only one block");
-  *out = p->b.region;
-  p->b = outer;
+  *out = p->m.b.region;
+  p->m.b = outer;
   while (p->scope.count > outer_scope) p->scope.items[--p->scope.count]->count = 0;
   p->depth--;
   return expect_char(p, '}');

@@ -4,24 +4,25 @@
 #include "read/mlir_text/parser.h"
 
 source_loc locate(parser *p, const char *at) {
+  if (p->located.at && at < p->located.at && at >= p->located.line_start) p->located.at = at;
   if (!p->located.at || at < p->located.at) {
     p->located.at = p->located.line_start = p->start;
-    p->located.line = 1;
+    p->located.line = p->origin.line;
   }
   for (const char *next = p->located.at; (next = memchr(next, '\n', (size_t)(at - next)));) {
     p->located.line_start = ++next;
     p->located.line++;
   }
   p->located.at = at;
-  return (source_loc){p->file, p->located.line, (uint32_t)(at - p->located.line_start) + 1};
+  return (source_loc){p->origin.file, p->located.line, (uint32_t)(at - p->located.line_start) + 1};
 }
 
 void report_at(parser *p, const char *at, hlorun_status status, const char *format, ...) {
   if (!still_ok(p)) return;
-  p->b.status = status;
+  p->m.b.status = status;
   va_list args;
   va_start(args, format);
-  error_set_va(p->b.err, status, locate(p, at), format, args);
+  error_set_va(p->m.b.err, status, locate(p, at), format, args);
   va_end(args);
 }
 
@@ -184,15 +185,21 @@ static char unescape(const char **next) {
   return (char)(first == 't' ? '\t' : first);
 }
 
-const char *keep_string(parser *p, span text) {
-  char *copy = arena_copy_string(&p->b.module->memory, text.start, text.length);
-  if (!ALLOCATED(p, copy)) return NULL;
-  char *out = copy;
-  for (const char *next = copy; *next;) {
+size_t resolve_escapes(char *text, size_t length) {
+  char *out = memchr(text, '\\', length);
+  if (!out) return length;
+  for (const char *next = out, *end = text + length; next < end;) {
     char c = *next++;
-    *out++ = (char)(c == '\\' && *next ? unescape(&next) : c);
+    *out++ = (char)(c == '\\' && next < end ? unescape(&next) : c);
   }
   *out = '\0';
+  return (size_t)(out - text);
+}
+
+const char *keep_string(parser *p, span text) {
+  char *copy = arena_copy_string(&p->m.b.module->memory, text.start, text.length);
+  if (!ALLOCATED(p, copy)) return NULL;
+  resolve_escapes(copy, text.length);
   return copy;
 }
 
@@ -261,6 +268,7 @@ bool skip_term(parser *p) {
   const char *at = p->at;
   for (const char *end; (end = piece_end(p, at)) != at; at = end) CHECK(end);
   if (at == p->at) return EXPECTED(p, "a value");
+  p->term_end = at;
   seek(p, at);
   return true;
 }

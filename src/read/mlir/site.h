@@ -1,0 +1,104 @@
+// What the builders of MLIR's ops share.
+#ifndef HLORUN_READ_MLIR_SITE_H
+#define HLORUN_READ_MLIR_SITE_H
+
+#include <inttypes.h>
+
+#include "read/mlir/construct.h"
+
+// An op that is being built. Builders may rewrite `op` before they append it.
+typedef struct mlir_site {
+  mlir_builder *m;
+  ir_builder *b;
+  const mlir_op_kind *kind;
+  mlir_op op;
+  ir_attrs attrs;
+  ir_value *const *results;
+} mlir_site;
+
+// An op that names a function, which may be defined further on.
+typedef struct mlir_reference {
+  ir_op *op;
+  const ir_function **function;
+  const char *name;
+} mlir_reference;
+
+// Records "OP: message", at the attribute if there is one and its place is known.
+void site_report(mlir_site *s, hlorun_status status, const ir_attr *at, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+// Moves the builder's place to the attribute's, if it is known.
+void mlir_point_at(mlir_builder *m, const char *position);
+
+#define DEMAND_AT(s, at, condition, ...) \
+  CHECK((condition) || (site_report(s, HLORUN_INVALID_INPUT, at, __VA_ARGS__), false))
+#define DEMAND(s, condition, ...) DEMAND_AT(s, NULL, condition, __VA_ARGS__)
+#define SUPPORT(s, condition, ...) \
+  CHECK((condition) || (site_report(s, HLORUN_UNSUPPORTED, NULL, __VA_ARGS__), false))
+
+static inline const ir_attr *site_attribute(const mlir_site *s, const char *name) {
+  return ir_attr_get(s->op.attributes, name);
+}
+static inline ir_value *site_operand(const mlir_site *s, int index) {
+  return s->op.operands[index];
+}
+static inline const ir_type *site_type(const mlir_site *s, int index) {
+  return s->op.operands[index]->type;
+}
+
+// construct.c
+// Cleared memory that the module does not keep, or NULL and a recorded failure.
+void *mlir_scratch(mlir_builder *m, int64_t count, size_t size);
+// Appends one op with the site's operands, regions, result types and `attrs`.
+bool site_append(mlir_site *s, ir_opcode opcode);
+// The same, after reading `attrs` from the op's attributes.
+bool site_append_read(mlir_site *s, ir_opcode opcode);
+// These make values the op's results, casting them to the declared types.
+bool site_give(mlir_site *s, ir_value *value);
+bool site_give_all(mlir_site *s, int count, ir_value *const *values);
+// The declared type of the one result, which must be a tensor's.
+bool site_result_type(mlir_site *s, const ir_type **out);
+bool build_identity(mlir_site *s);  // gives the first operand
+bool build_nothing(mlir_site *s);
+// Makes the region use the values instead of its arguments, and take none.
+bool site_bind_region(mlir_site *s, ir_region *region, int count, ir_value *const *values);
+bool build_inlined(mlir_site *s);  // runs the one region on the operands
+ir_value *mlir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                     ir_attrs attrs);
+
+// fields.c
+// Fills `attrs` from the op's attributes, all but the functions that they name.
+bool site_read_fields(mlir_site *s, ir_opcode opcode);
+// Keeps in `attrs.others` those that are not fields of `opcode`.
+bool site_keep_others(mlir_site *s, ir_opcode opcode);
+bool site_require(mlir_site *s, const char *name, const ir_attr **out);
+bool site_read_integers(mlir_site *s, const ir_attr *attr, ir_ints *out);
+// Reads one required attribute, as a field of this kind is read.
+bool site_read(mlir_site *s, const char *name, ir_field_kind kind, void *place);
+// A copy in the module, without the entries whose names are listed; NULL if none is left.
+const ir_attr *mlir_keep_except(mlir_builder *m, const ir_attr *dictionary,
+                                const char *const *names);
+
+// checks.c
+// Checks the attributes in `attrs.others` on which running or compiling depends.
+bool site_check_others(mlir_site *s, ir_opcode opcode);
+
+// calls.c
+bool mlir_resolve_references(mlir_builder *m);
+
+// extents.c: sizes as values, which are i64.
+ir_value *mlir_integer(ir_builder *b, hlorun_dtype dtype, int64_t value);
+ir_value *mlir_size_of(ir_builder *b, ir_value *x, int dimension);
+ir_value *mlir_shape_of(mlir_builder *m, ir_value *x);
+ir_value *mlir_vector_of(mlir_builder *m, int count, ir_value *const *scalars);
+
+// The ops that have no opcode of their own. A row with no name ends each table.
+extern const mlir_op_kind mlir_stablehlo_kinds[], mlir_chlo_kinds[], mlir_call_kinds[],
+    mlir_sdy_kinds[], mlir_extent_kinds[], mlir_arith_kinds[];
+
+// A constant from a number or a tensor.
+bool mlir_scalar_constant(mlir_site *s, const ir_attr *value, ir_value **out);
+bool build_einsum(mlir_site *s);
+bool build_top_k(mlir_site *s);
+bool build_annotation(mlir_site *s);
+
+#endif
