@@ -1,11 +1,10 @@
-// The printer's attributes, constants and strings. Private to ir/.
+// Writes the attributes of an op. Private to the printer.
 #ifndef HLORUN_IR_PRINT_ATTRS_H
 #define HLORUN_IR_PRINT_ATTRS_H
 
 #include "ir/print.h"
 
-void print_attrs(text_buffer *out, const ir_op *op);  // " {name = value, ...}", or nothing
-void print_quoted(text_buffer *out, const char *text);
-void print_symbol(text_buffer *out, const char *name);
+// The dictionary with a space before it, or nothing.
+void print_attrs(text_buffer *out, const ir_op *op);
 
 #endif

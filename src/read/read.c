@@ -57,6 +57,6 @@ hlorun_status read_program(ir_module *module, const void *bytes, size_t size, co
   const char *file =
       file_name ? arena_copy_string(&module->memory, file_name, strlen(file_name)) : NULL;
   if (file_name && !file) return FAIL_NO_MEMORY(err);
-  TRY(read_mlir_text(module, text, size, file, err));
+  TRY(read_mlir_text(module, text, size, (source_loc){.file = file}, err));
   return check_call_graph(module, err);
 }

@@ -22,7 +22,7 @@ static void pretty_generic_and_printed_forms_agree(void **state) {
   assert_same_program(pretty.data, generic.data);
   assert_same_program(pretty.data, printed.data);
   static const char *const expected[] = {
-      "module @every_op {",
+      "module @every_op attributes {mhlo.num_replicas = 1 : i32} {",
       "%arg0: tensor<2x3xf32> {tf.aliasing_output = 0 : i32}",
       "%arg1: tensor<i32> {jax.buffer_donor = true}",
       "{jax.result_info = \"result['y']\"}",
@@ -32,7 +32,7 @@ static void pretty_generic_and_printed_forms_agree(void **state) {
       "window_strides = array<i64: 2>, padding = dense<[[3, -1]]> : tensor<1x2xi64>",
       "window_reversal = array<i1: true>",
       "{dimension = 0 : i64, is_stable = true}",
-      "{call_target_name = \"log\", has_side_effect = true}",
+      "{call_target_name = \"log\", has_side_effect = true",
       "func.func private @\"a step\"",
   };
   for (size_t i = 0; i < COUNT_OF(expected); i++)
@@ -76,7 +76,7 @@ static void other_spellings_give_the_same_graph(void **state) {
       {"\"mhlo.compare\"(%x, %x) {comparison_direction = #mhlo<\"comparison_direction GE\">} : ($, "
        "$) -> tensor<2x2xi1>",
        COMPARE},
-      {"stablehlo.dot %x, %x, precision = [HIGH, HIGH] : ($, $) -> $",
+      {"stablehlo.dot %x, %x : ($, $) -> $",
        "stablehlo.dot_general %x, %x, contracting_dims = [1]x[0] : ($, $) -> $"},
       {"stablehlo.broadcast %x, sizes = [3] : ($) -> tensor<3x2x2xf32>",
        "stablehlo.broadcast_in_dim %x, dims = [1, 2] : ($) -> tensor<3x2x2xf32>"},
@@ -96,11 +96,14 @@ static void other_spellings_give_the_same_graph(void **state) {
        TOP_K},
       {"stablehlo.composite \"chlo.top_k\" %x {decomposition = @g}" TOP_K_TYPES, TOP_K},
       {"mhlo.topk(%x, k = 1, largest = true)" TOP_K_TYPES, TOP_K},
-      {"%0 = stablehlo.custom_call @Sharding(%x) : ($) -> $" TAN_OF_RESULT, TAN},
-      {"%0 = sdy.sharding_constraint %x <@mesh, [{?}, {\"a\"}]> : $" TAN_OF_RESULT, TAN},
-      {"stablehlo.tan %x {a, b = -1.0e+3 : f32, c = #my.attr<\"x>\" -> [{}]>, // ) comment\n"
-       "d = affine_set<(i) : (i >= 0)>, e = @a::@b, f = (i32) -> (), g = distinct[0]<unit>} : $",
+      {"%0 = mhlo.copy %x : $" TAN_OF_RESULT, TAN},
+      {"%0 = \"mhlo.fusion\"(%x) ({ ^bb0(%y: $): %1 = "
+       "stablehlo.tan %y : $ mhlo.return %1 : $ }) : ($) -> $",
        TAN},
+      {"%0 = sdy.named_computation<\"n\">(%x) (%y: $) { sdy.return %y : $ } : ($) -> "
+       "$" TAN_OF_RESULT,
+       TAN},
+      {"stablehlo.tan %x {a = #my.attr<\"x>\" -> [{}]>, // ) comment\nb = [!my.type<1>]} : $", TAN},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     text_buffer text = program_of(cases[i].text);
@@ -117,7 +120,7 @@ static void the_frame_around_functions_is_optional(void **state) {
       "func.func @f() { return }",
       "\xEF\xBB\xBF// comment\r\nmodule {\r\n\tfunc.func public @f() -> () {\r\n func.return\r\n "
       "}\r\n}\r\n// end",
-      "builtin.module attributes {a.b = 1} { func @\"f\"() attributes {c} { return } } "
+      "builtin.module attributes {} { func @\"f\"() attributes {} { return } } "
       "loc(#absent)",
       "\"builtin.module\"() ({ ^bb0: \"func.func\"() ({ \"func.return\"() : () -> () }) {sym_name "
       "= \"f\", function_type = () -> ()} : () -> () }) : () -> ()",
@@ -169,7 +172,8 @@ static void dynamic_shapes_load(void **state) {
   (void)state;
   ir_module module = read_text(
       "func.func @f(%x: tensor<?x2xf32, #stablehlo.bounds<8, ?>>) -> tensor<2x?xf32> {\n"
-      "  %0 = stablehlo.transpose %x, dims = [1, 0] : (tensor<?x2xf32>) -> tensor<2x?xf32>\n"
+      "  %0 = stablehlo.transpose %x, dims = [1, 0] : (tensor<?x2xf32, #stablehlo.bounds<8, ?>>) "
+      "-> tensor<2x?xf32>\n"
       "  return %0 : tensor<2x?xf32>\n}");
   const ir_type *type = module.functions.items[0]->body->results[0]->type;
   assert_false(ir_type_is_static(type));

@@ -1,7 +1,5 @@
 #include "passes/narrow/codec.h"
 
-enum { TF32_UNUSED_BITS = 13 };
-
 hlorun_dtype narrow_storage(hlorun_dtype dtype) {
   return dtype_is_narrow(dtype) ? dtype_unsigned_of_size(dtype) : dtype;
 }

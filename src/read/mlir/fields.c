@@ -179,7 +179,11 @@ const ir_attr *mlir_keep_except(mlir_builder *m, const ir_attr *dictionary,
     if (is_listed(names, dictionary->items[i].name)) continue;
     if (!items) items = mlir_scratch(m, dictionary->count, sizeof *items);
     if (!items) return NULL;
-    items[count++] = dictionary->items[i];
+    // Sorted, as MLIR has them, so that the order of the text leaves no trace.
+    int place = count++;
+    for (; place > 0 && strcmp(items[place - 1].name, dictionary->items[i].name) > 0; place--)
+      items[place] = items[place - 1];
+    items[place] = dictionary->items[i];
   }
   if (count == 0) return NULL;
   ir_attr *kept = ir_attr_copy(
