@@ -65,27 +65,9 @@ static hlorun_status run_the_example(api_fixture *f) {
   return HLORUN_OK;
 }
 
-static void fail_each_allocation(api_fixture *f, hlorun_status (*work)(api_fixture *f)) {
-  long live = f->memory.live, refusals = 0;
-  for (long attempt = 1;; attempt++) {
-    f->memory.attempts = 0;
-    f->memory.failing_attempt = attempt;
-    hlorun_status status = work(f);
-    assert_int_equal(f->memory.live, live);
-    if (f->memory.attempts < attempt) {
-      api_expect_ok(f, status);
-      break;
-    }
-    if (status == HLORUN_OK) continue;
-    api_expect_error(f, status, HLORUN_OUT_OF_MEMORY, "out of memory");
-    refusals++;
-  }
-  assert_true(refusals > 5);
-}
-
 static void any_allocation_may_fail(void **state) {
-  fail_each_allocation(*state, load_compile_and_call);
-  fail_each_allocation(*state, run_the_example);
+  api_fail_each_allocation(*state, load_compile_and_call);
+  api_fail_each_allocation(*state, run_the_example);
 }
 
 // 1 + 1e-20 and 0.7 both change when rounded upward; 1e-39 is subnormal; inf - inf is invalid.

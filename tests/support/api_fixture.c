@@ -84,3 +84,23 @@ void api_expect_vector(const float *got, const float expected[4]) {
   for (int i = 0; i < 4; i++)
     if (got[i] != expected[i]) fail_msg("element %d is %g, not %g", i, got[i], expected[i]);
 }
+
+void api_fail_each_allocation(api_fixture *f, hlorun_status (*work)(api_fixture *f)) {
+  long live = f->memory.live, refusals = 0;
+  for (long attempt = 1;; attempt++) {
+    f->memory.attempts = 0;
+    f->memory.failing_attempt = attempt;
+    hlorun_status status = work(f);
+    hlorun_client_wait(f->client);
+    assert_int_equal(f->memory.live, live);
+    if (f->memory.attempts < attempt) {
+      api_expect_ok(f, status);
+      break;
+    }
+    if (status == HLORUN_OK) continue;
+    api_expect_error(f, status, HLORUN_OUT_OF_MEMORY, "out of memory");
+    refusals++;
+  }
+  f->memory.failing_attempt = 0;
+  assert_true(refusals > 5);
+}

@@ -51,6 +51,9 @@ hlorun_buffer *api_vector(api_fixture *f, const float data[4]);
 void api_expect_ok(const api_fixture *f, hlorun_status status);
 void api_expect_error(const api_fixture *f, hlorun_status status, hlorun_status expected,
                       const char *part_of_message);
+// Fails each of the work's allocations in turn. It must then succeed or report that, and never
+// leak.
+void api_fail_each_allocation(api_fixture *f, hlorun_status (*work)(api_fixture *f));
 void api_expect_vector(const float *got, const float expected[4]);
 
 #endif
