@@ -1,0 +1,241 @@
+// Asynchronous calls.
+#include <semaphore.h>
+#include <time.h>
+
+#include "dynamic_fixture.h"
+
+// A runner that keeps a call pending, by holding back its compilation.
+typedef struct gate {
+  sem_t reached;
+  hlorun_task *task;
+} gate;
+
+static void hold_task(void *user_data, hlorun_task *task, const hlorun_specialization *about) {
+  (void)about;
+  gate *g = user_data;
+  g->task = task;
+  sem_post(&g->reached);
+}
+
+static void compile_behind(api_fixture *f, gate *g) {
+  sem_init(&g->reached, 0, 0);
+  api_compile(f, scale_program, SPECIALIZING(.run_task = hold_task, .user_data = g));
+}
+
+static void open_gate(gate *g) {
+  sem_wait(&g->reached);
+  hlorun_task_run(g->task);
+}
+
+static hlorun_future *start_scale(api_fixture *f, hlorun_buffer *x, float gain, hlorun_buffer **y) {
+  hlorun_buffer *inputs[] = {x, new_scalar(f->client, HLORUN_F32, &gain)};
+  hlorun_future *future = NULL;
+  api_expect_ok(f,
+                hlorun_function_call_async(f->function, inputs, 2, y, 1, NULL, &future, &f->err));
+  hlorun_buffer_free(inputs[1]);
+  return future;
+}
+
+static void free_all(hlorun_buffer **buffers, size_t count) {
+  for (size_t i = 0; i < count; i++) hlorun_buffer_free(buffers[i]);
+}
+
+static void count_outcome(void *counts, const hlorun_error *failure) {
+  ((atomic_int *)counts)[failure != NULL]++;
+}
+
+static void a_pending_result_feeds_the_next_call(void **state) {
+  api_fixture *f = *state;
+  gate g;
+  compile_behind(f, &g);
+  hlorun_buffer *b[3] = {new_ramp(f->client, 6)};
+  hlorun_future_free(start_scale(f, b[0], 2, &b[1]));
+  hlorun_future *last = start_scale(f, b[1], 5, &b[2]);
+  atomic_int outcomes[2] = {0};
+  api_expect_ok(f, hlorun_future_on_ready(last, count_outcome, outcomes, &f->err));
+  assert_false(hlorun_future_poll(last, 0));
+  assert_false(hlorun_future_poll(last, 0.002));
+  assert_int_equal(outcomes[0], 0);
+
+  open_gate(&g);
+  assert_true(is_scaled_ramp(b[2], 6, 10));
+  assert_true(hlorun_future_poll(last, 0));
+  api_expect_ok(f, hlorun_future_wait(last, &f->err));
+  api_expect_ok(f, hlorun_future_on_ready(last, count_outcome, outcomes, &f->err));
+  hlorun_client_wait(f->client);
+  assert_true(outcomes[0] == 2 && outcomes[1] == 0);
+  hlorun_future_free(last);
+  free_all(b, 3);
+}
+
+static void a_pending_value_may_decide_a_shape(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, count_program, NULL);
+  hlorun_function *count = f->function;
+  f->function = NULL;
+  api_compile(f,
+              "func.func @main(%n: tensor<i32>) -> tensor<i32> {\n"
+              "  %0 = stablehlo.add %n, %n : tensor<i32>\n  return %0 : tensor<i32>\n}",
+              NULL);
+  hlorun_buffer *b[3] = {new_scalar(f->client, HLORUN_I32, &(int32_t){4})};
+  api_expect_ok(f, hlorun_function_call_async(f->function, b, 1, b + 1, 1, NULL, NULL, &f->err));
+  api_expect_ok(f, hlorun_function_call_async(count, b + 1, 1, b + 2, 1, NULL, NULL, &f->err));
+  hlorun_function_free(count);
+  assert_true(is_scaled_ramp(b[2], 8, 1));
+  free_all(b, 3);
+}
+
+static void calls_that_share_a_buffer_keep_their_order(void **state) {
+  api_fixture *f = *state;
+  enum { STEPS = 60, READERS = 3 };
+  api_compile(f, scale_program, &(hlorun_compile_options){.donated = (size_t[]){0}, 1});
+  hlorun_buffer *x = new_ramp(f->client, 500), *seen[STEPS * READERS] = {0};
+  for (int i = 0; i < STEPS * READERS; i++) {
+    if (i % READERS == 0) hlorun_future_free(start_scale(f, x, 2, &x));
+    hlorun_future_free(start_scale(f, x, 1, &seen[i]));
+  }
+  api_expect_ok(f, hlorun_buffer_write(x, (float[500]){0}, sizeof(float[500]), &f->err));
+  for (int i = 0; i < STEPS * READERS; i++)
+    assert_true(is_scaled_ramp(seen[i], 500, (float)((uint64_t)2 << i / READERS)));
+  free_all(seen, COUNT_OF(seen));
+  hlorun_buffer_free(x);
+}
+
+static void an_independent_call_overtakes_one_that_waits(void **state) {
+  api_fixture *f = *state;
+  gate g;
+  compile_behind(f, &g);
+  hlorun_buffer *b[4] = {new_ramp(f->client, 2), NULL, new_ramp(f->client, 3)};
+  hlorun_future *held = start_scale(f, b[0], 2, &b[1]);
+  sem_wait(&g.reached);
+  hlorun_task *first = g.task;
+  hlorun_future_free(start_scale(f, b[2], 2, &b[3]));
+  open_gate(&g);
+  assert_true(is_scaled_ramp(b[3], 3, 2));
+  assert_false(hlorun_future_poll(held, 0));
+  hlorun_task_run(first);
+  assert_true(hlorun_future_poll(held, 1e300));
+  hlorun_future_free(held);
+  free_all(b, 4);
+}
+
+static void expect_failure(api_fixture *f, hlorun_future *future, const char *message) {
+  api_expect_error(f, hlorun_future_wait(future, &f->err), HLORUN_INVALID_ARGUMENT, message);
+  atomic_int outcomes[2] = {0};
+  api_expect_ok(f, hlorun_future_on_ready(future, count_outcome, outcomes, &f->err));
+  assert_int_equal(outcomes[1], 1);
+  hlorun_future_free(future);
+}
+
+static void errors_arrive_through_the_future_and_follow_the_results(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, scale_program, NULL);
+  hlorun_buffer *b[5] = {new_ramp(f->client, 0), NULL, NULL, new_ramp(f->client, 4),
+                         new_ramp(f->client, 4)};
+  hlorun_future *first = start_scale(f, b[0], 2, &b[1]), *second = start_scale(f, b[1], 2, &b[2]);
+  expect_failure(f, second, "found 0");
+  expect_failure(f, first, "found 0");
+  assert_null(hlorun_buffer_data(b[2]));
+  assert_int_equal(hlorun_buffer_info(b[2])->dims[0], HLORUN_DYNAMIC);
+  api_expect_error(f, hlorun_buffer_read(b[2], NULL, 0, &f->err), HLORUN_INVALID_ARGUMENT,
+                   "found 0");
+  expect_failure(f, start_scale(f, b[3], 2, &b[2]), "found 0");
+
+  // The caller's own output is spoiled until it is written again.
+  expect_failure(f, start_scale(f, b[1], 2, &b[4]), "found 0");
+  assert_null(hlorun_buffer_data(b[4]));
+  hlorun_future_free(start_scale(f, b[3], 2, &b[4]));
+  assert_true(is_scaled_ramp(b[4], 4, 2));
+  expect_failure(f, start_scale(f, b[1], 2, &b[4]), "found 0");
+  api_expect_ok(f, hlorun_buffer_write(b[4], (float[]){0, 7, 14, 21}, sizeof(float[4]), &f->err));
+  assert_true(is_scaled_ramp(b[4], 4, 7));
+
+  hlorun_buffer *none = NULL;
+  expect_failure(f, start_scale(f, NULL, 2, &none), "argument 0 (\"x\") is NULL");
+  api_expect_ok(f, hlorun_function_call_async(f->function, b, 1, &none, 1, NULL, &first, &f->err));
+  expect_failure(f, first, "takes 2 arguments");
+  assert_null(none);
+  free_all(b, 5);
+}
+
+static void closing_the_client_lets_its_work_finish(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, scale_program, SPECIALIZING(.mode = HLORUN_SPECIALIZE_BACKGROUND));
+  atomic_int outcomes[2] = {0};
+  for (int size = 1; size <= 20; size++) {
+    hlorun_buffer *b[2] = {new_ramp(f->client, size)};
+    hlorun_future *future = start_scale(f, b[0], 2, &b[1]);
+    api_expect_ok(f, hlorun_future_on_ready(future, count_outcome, outcomes, &f->err));
+    hlorun_future_free(future);
+    free_all(b, 2);
+  }
+  hlorun_function_free(f->function);
+  hlorun_program_free(f->program);
+  hlorun_client_free(f->client);
+  f->function = NULL, f->program = NULL, f->client = NULL;
+  assert_int_equal(outcomes[0], 20);
+  assert_int_equal(f->memory.live, 0);
+}
+
+static void close_client(void *client, const hlorun_error *failure) {
+  (void)failure;
+  hlorun_client_free(client);
+}
+
+static void a_callback_may_close_the_client(void **state) {
+  api_fixture *f = *state;
+  gate g;
+  compile_behind(f, &g);
+  hlorun_buffer *b[2] = {new_ramp(f->client, 3)};
+  hlorun_future *future = start_scale(f, b[0], 2, &b[1]);
+  api_expect_ok(f, hlorun_future_on_ready(future, close_client, f->client, &f->err));
+  hlorun_future_free(future);
+  free_all(b, 2);
+  hlorun_function_free(f->function);
+  hlorun_program_free(f->program);
+  f->function = NULL, f->program = NULL, f->client = NULL;
+  open_gate(&g);
+  for (int i = 0; i < 30000 && f->memory.live > 0; i++)
+    nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+static hlorun_status call_twice(api_fixture *f) {
+  static float x[4] = {1, 2, 3, 4};
+  hlorun_function *function = NULL;
+  hlorun_buffer *b[5] = {0};
+  hlorun_future *future = NULL;
+  atomic_int outcomes[2] = {0};
+  hlorun_call_options named = {sizeof named, .input_names = (const char *[]){"w", "b", "x"}};
+  bool failed = hlorun_program_compile(f->program, NULL, &function, &f->err) ||
+                hlorun_buffer_wrap(f->client, HLORUN_F32, 1, (int64_t[]){4}, x, b, &f->err) ||
+                hlorun_function_call_async(function, (hlorun_buffer *[]){b[0], b[0], b[0]}, 3,
+                                           b + 1, 2, NULL, NULL, &f->err) ||
+                hlorun_function_call_async(function, b, 3, b + 3, 2, &named, &future, &f->err) ||
+                hlorun_future_on_ready(future, count_outcome, outcomes, &f->err) ||
+                hlorun_future_wait(future, &f->err);
+  if (!failed) api_expect_vector(hlorun_buffer_data(b[3]), (float[]){2, 6, 12, 20});
+  hlorun_client_wait(f->client);
+  hlorun_future_free(future);
+  hlorun_function_free(function);
+  free_all(b, 5);
+  return failed ? f->err.status : HLORUN_OK;
+}
+
+static void any_allocation_may_fail(void **state) {
+  api_load(*state, affine_program);
+  api_fail_each_allocation(*state, call_twice);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      API_TEST_ON_EACH_ENGINE(a_pending_result_feeds_the_next_call),
+      API_TEST(a_pending_value_may_decide_a_shape),
+      API_TEST_ON_EACH_ENGINE(calls_that_share_a_buffer_keep_their_order),
+      API_TEST(an_independent_call_overtakes_one_that_waits),
+      API_TEST(errors_arrive_through_the_future_and_follow_the_results),
+      API_TEST(closing_the_client_lets_its_work_finish),
+      API_TEST(a_callback_may_close_the_client),
+      API_TEST(any_allocation_may_fail),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
