@@ -128,7 +128,6 @@ static void make_interim(specialization *s) {
   s->is_busy = false;
   s->tried_interim = true;
   if (!s->interim && d->options.mode == HLORUN_SPECIALIZE_DISABLED) record_failure(s, &why);
-  if (!s->compiled && s->failure.status == HLORUN_OK) s->ready = s->interim;
   pthread_cond_broadcast(&d->changed);
 }
 
@@ -191,11 +190,16 @@ static bool advance(specialization *s, want wanted, void *call_data) {
                                         d->options.mode == HLORUN_SPECIALIZE_BACKGROUND);
   bool is_prepared = s->refined && (!takes_default || s->tried_interim);
   bool has_answer = takes_default && s->interim;
+  // A task holds its specialization even once that is evicted, so a backlog must be bounded. A
+  // later call asks again, since nothing is ready for it without the lock.
+  if (has_answer && may_compile && !s->has_task && d->pending / 2 >= d->options.max_count)
+    return true;
   if (!is_prepared && !s->is_busy) {
     (s->refined ? make_interim : make_refined)(s);
   } else if (is_prepared && may_compile && !s->has_task) {
     start_task(s, !has_answer, call_data);
   } else if (has_answer) {
+    s->ready = s->interim;
     return true;
   } else {
     pthread_cond_wait(&d->changed, &d->lock);

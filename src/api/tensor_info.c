@@ -83,7 +83,7 @@ size_t tensor_alignment(const hlorun_tensor_info *info) {
 }
 
 static bool is_element_type(hlorun_dtype dtype) {
-  return dtype >= HLORUN_BOOL && dtype <= HLORUN_C128;
+  return dtype >= HLORUN_BOOL && (int)dtype < DTYPE_COUNT;
 }
 
 size_t hlorun_dtype_size(hlorun_dtype dtype) {

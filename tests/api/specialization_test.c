@@ -96,13 +96,17 @@ static void a_task_outlives_its_handles_and_its_place_in_the_cache(void **state)
   api_compile(f, scale_program, RECORDED(&r, .mode = HLORUN_SPECIALIZE_BACKGROUND, .max_count = 1));
   expect_scale(f, 1);
   expect_scale(f, 2);
+  expect_scale(f, 3);
+  assert_int_equal(r.task_count, 2);  // the backlog is full
+  hlorun_task_run(r.tasks[0]);
+  expect_scale(f, 3);
   hlorun_function_free(f->function);
   hlorun_program_free(f->program);
   hlorun_client_free(f->client);
   f->function = NULL, f->program = NULL, f->client = NULL;
-  hlorun_task_run(r.tasks[0]);
   hlorun_task_run(r.tasks[1]);
-  assert_true(r.heard[0] == HLORUN_CANCELLED && r.heard[1] == HLORUN_OK);
+  hlorun_task_run(r.tasks[2]);
+  assert_true(r.heard[1] == HLORUN_CANCELLED && r.heard[2] == HLORUN_OK);
 }
 
 static void with_a_constraint_background_waits(void **state) {
