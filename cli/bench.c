@@ -27,8 +27,23 @@ static bool time_step(session *s, bool (*step)(session *s), double *seconds) {
   return done;
 }
 
+// A device's tensors stay there, and each call is waited for.
+static bool time_device_batch(session *s, int64_t calls, double *seconds_per_call) {
+  double start = seconds_now();
+  for (int64_t i = 0; i < calls; i++) {
+    if (!succeeded(s, hlorun_function_call_buffers(s->function, s->inputs, s->input_count,
+                                                   s->outputs, s->output_count, NULL, &s->err)))
+      return false;
+    for (size_t k = 0; k < s->output_count; k++)
+      if (!succeeded(s, hlorun_buffer_wait(s->outputs[k], &s->err))) return false;
+  }
+  *seconds_per_call = (seconds_now() - start) / (double)calls;
+  return true;
+}
+
 static bool time_batch(const caller *c, int64_t calls, double *seconds_per_call) {
   session *s = c->session;
+  if (s->settings.plugin) return time_device_batch(s, calls, seconds_per_call);
   double start = seconds_now();
   for (int64_t i = 0; i < calls; i++) {
     if (!succeeded(s,
@@ -112,7 +127,7 @@ static void report(const session *s, const timings *t) {
   }
   printf("engine   %s (%s), %d thread%s\n", engine, target, threads, threads == 1 ? "" : "s");
   printf("compile  %.3f ms\n", 1e3 * t->compile);
-  if (s->settings.bind) printf("bind     %.3f ms\n", 1e3 * t->bind);
+  if (s->settings.bind || s->weights) printf("bind     %.3f ms\n", 1e3 * t->bind);
   printf("call     %.3f us median, %.3f us at best, over %lld calls\n", 1e6 * t->median,
          1e6 * t->fastest, (long long)t->calls);
   if (t->p99 > 0) printf("p99      %.3f us\n", 1e6 * t->p99);
@@ -122,8 +137,9 @@ static void report(const session *s, const timings *t) {
 bool command_bench(session *s) {
   timings t = {0};
   if (!time_step(s, session_load, &t.compile) || !time_step(s, session_compile, &t.compile) ||
-      !session_read_inputs(s) || !time_step(s, session_bind, &t.bind) ||
-      !time_step(s, session_specialize, &t.compile) || !session_call(s))
+      !time_step(s, session_bind_weights, &t.bind) || !session_read_inputs(s) ||
+      !time_step(s, session_bind, &t.bind) || !time_step(s, session_specialize, &t.compile) ||
+      !session_call(s))
     return false;
   caller c = {s, memory_of(s->inputs, s->input_count), memory_of(s->outputs, s->output_count)};
   bool done = time_calls(&c, s->settings.seconds, &t) &&

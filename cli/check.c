@@ -120,7 +120,8 @@ bool command_check(session *s) {
     check_file(s, &files[i]);
     failed += files[i].failed;
   }
-  if (s->settings.engine != HLORUN_ENGINE_EVAL) list_evaluator_users(files, count);
+  if (s->settings.engine != HLORUN_ENGINE_EVAL && !s->settings.plugin)
+    list_evaluator_users(files, count);
   printf("%zu passed, %zu failed\n", count - failed, failed);
   free(files);
   return failed == 0;

@@ -17,6 +17,11 @@ typedef struct assignments {
   size_t count;
 } assignments;
 
+typedef struct word_list {
+  const char **items;
+  size_t count;
+} word_list;
+
 typedef struct settings {
   const char *program;
   char **inputs;
@@ -30,6 +35,11 @@ typedef struct settings {
   const char *trace;  // NULL if not given
   bool profile, perf_map;
   bool json, plan, flush_subnormals, fold_constants, help;
+  word_list weights;
+  bool allow_extra_weights;
+  const char *plugin, *cache, *target_config;  // NULL if not given
+  word_list plugin_options, compiler_options;
+  int device_index;
 } settings;
 
 typedef enum {
@@ -38,7 +48,8 @@ typedef enum {
   COMMAND_INSPECT = 4,
   COMMAND_CHECK = 8,
   COMMAND_CONVERT = 16,
-  COMMAND_AOT = 32
+  COMMAND_AOT = 32,
+  COMMAND_DEVICES = 64
 } command_id;
 
 typedef struct session session;
@@ -58,6 +69,7 @@ bool command_check(session *s);
 bool command_convert(session *s);
 bool command_aot(session *s);
 bool set_aot_targets(void *field, const char *list);
+bool command_devices(session *s);
 
 // `words` follow the command's name, and are reordered.
 bool settings_parse(const command *c, char **words, int count, settings *out);

@@ -11,8 +11,7 @@
 
 static bool is_token(const hlorun_tensor_info *info) { return info->dtype == HLORUN_DTYPE_NONE; }
 
-// The length of NAME in NAME=INPUT, or 0. A file may have "=" in its own name.
-static size_t name_length(const char *word) {
+size_t input_name_length(const char *word) {
   const char *equals = strchr(word, '=');
   return equals && access(word, F_OK) != 0 ? (size_t)(equals - word) : 0;
 }
@@ -62,7 +61,7 @@ bool is_dropped(const hlorun_signature *signature, const char *name) {
 }
 
 static bool assign_by_name(session *s, const slots *list, const char *word) {
-  size_t length = name_length(word);
+  size_t length = input_name_length(word);
   char *name = memcpy(new_array(length + 1, 1), word, length);
   size_t slot = find_slot(list, name);
   bool done = (slot < list->count || succeeded(s, hlorun_signature_find_argument(
@@ -95,10 +94,10 @@ static bool check_count(const session *s, const slots *list) {
 static bool assign_sources(session *s, const slots *list) {
   char *const *words = s->settings.inputs;
   for (size_t i = 0; i < s->settings.input_count; i++)
-    if (name_length(words[i]) > 0 && !assign_by_name(s, list, words[i])) return false;
+    if (input_name_length(words[i]) > 0 && !assign_by_name(s, list, words[i])) return false;
   if (!check_count(s, list)) return false;
   for (size_t i = 0, next = 0; i < s->settings.input_count; i++) {
-    if (name_length(words[i]) > 0) continue;
+    if (input_name_length(words[i]) > 0) continue;
     while (list->sources[next] || !takes_input(list, next)) next++;
     list->sources[next] = words[i];
   }
@@ -113,7 +112,7 @@ bool read_input(session *s, const hlorun_tensor_info *argument, size_t index, co
                                                       out, &s->err));
   if (!source) return REFUSE("argument %zu has no input", index);
   if (!is_literal(source))
-    return succeeded(s, hlorun_npy_read(s->client, source, argument->dtype, out, &s->err));
+    return succeeded(s, hlorun_tensor_read(s->client, source, argument, out, &s->err));
   if (literal_parse(s->client, source, argument->dtype, out, &s->err)) return true;
   complain("%s", s->err.message);
   print_port(stderr, "  for argument", index, argument);

@@ -16,6 +16,8 @@ static const command commands[] = {
     {COMMAND_AOT, "aot", "Compile a program to a C file and a header", false, command_aot},
     {COMMAND_CHECK, "check", "Run files that test themselves with StableHLO's check ops", true,
      command_check},
+    {COMMAND_DEVICES, "devices", "List the PJRT plugins and their devices, and what is missing",
+     false, command_devices},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 
@@ -43,17 +45,19 @@ static void print_overview(FILE *to) {
 }
 
 static void print_command_help(const command *c) {
-  if (c->id == COMMAND_CHECK) {
-    printf("usage: hlorun check FILE... [OPTION...]\n\n%s.\n\n", c->summary);
+  if (c->id == COMMAND_CHECK || c->id == COMMAND_DEVICES) {
+    printf("usage: hlorun %s%s [OPTION...]\n\n%s.\n\n", c->name,
+           c->id == COMMAND_CHECK ? " FILE..." : "", c->summary);
     settings_print_options(c);
     return;
   }
   printf("usage: hlorun %s PROGRAM%s [OPTION...]\n\n%s.\n\n", c->name,
          c->takes_inputs ? " [INPUT...]" : "", c->summary);
-  puts("PROGRAM is a file, or - for standard input.");
+  puts("PROGRAM is a file, a folder from torch_xla, or - for standard input.");
   if (c->takes_inputs)
     puts(
-        "An INPUT is a .npy file, or a literal such as 3, -1.5, true or '[[1,2],[3,4]]'.\n"
+        "An INPUT is a .npy, .npz, safetensors or raw file,\n"
+        "or a literal such as 3, -1.5, true or '[[1,2],[3,4]]'.\n"
         "NAME=INPUT gives it to the argument of that name; the rest are taken in order.");
   putchar('\n');
   settings_print_options(c);

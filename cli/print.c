@@ -21,6 +21,7 @@ void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_in
 }
 
 const char *engine_name(hlorun_engine engine) {
+  if (engine == HLORUN_ENGINE_PLUGIN) return "plugin";
   return engine == HLORUN_ENGINE_EVAL ? "eval" : "native";
 }
 

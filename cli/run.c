@@ -5,8 +5,8 @@
 #include "session.h"
 
 bool command_run(session *s) {
-  if (!session_load(s) || !session_compile(s) || !session_read_inputs(s) || !session_bind(s) ||
-      !session_specialize(s) || !session_call(s))
+  if (!session_load(s) || !session_compile(s) || !session_bind_weights(s) ||
+      !session_read_inputs(s) || !session_bind(s) || !session_specialize(s) || !session_call(s))
     return false;
   if (s->settings.output) return session_write_outputs(s);
   const hlorun_signature *signature = hlorun_function_signature(s->function);

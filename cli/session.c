@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "files.h"
 #include "hlorun/io.h"
@@ -23,8 +24,9 @@ bool session_open_client(session *s) {
       .profiler = &profiler,
       .engine = s->settings.engine,
       .thread_count = s->settings.thread_count,
+      .plugin = s->settings.plugin,
   };
-  if (!succeeded(s, hlorun_client_create(&options, &s->client, &s->err))) return false;
+  if (!succeeded(s, create_client(s, options, &s->client))) return false;
   hlorun_client_set_seed(s->client, s->settings.seed);
   return session_register_handlers(s);
 }
@@ -44,6 +46,8 @@ static bool load_standard_input(session *s) {
 static bool load_program(session *s) {
   const char *path = s->settings.program;
   if (strcmp(path, "-") == 0) return load_standard_input(s);
+  struct stat about;
+  if (stat(path, &about) == 0 && S_ISDIR(about.st_mode)) return session_load_folder(s);
   return succeeded(s, hlorun_program_load_file(s->client, path, NULL, &s->program, &s->err));
 }
 
@@ -153,6 +157,7 @@ void session_close(session *s) {
   free_buffers(s->outputs, s->output_count);
   session_free_settings(s);
   hlorun_function_free(s->function);
+  hlorun_weights_free(s->weights);
   hlorun_program_free(s->program);
   hlorun_client_free(s->client);
   profile_free(&s->profile);

@@ -3,6 +3,7 @@
 #define HLORUN_CLI_SESSION_H
 
 #include "cli.h"
+#include "hlorun/io.h"
 #include "profile.h"
 
 struct session {
@@ -13,6 +14,7 @@ struct session {
   hlorun_program *program;
   hlorun_compile_options options;  // with the settings
   hlorun_function *function;
+  hlorun_weights *weights;  // or NULL
   hlorun_buffer **inputs, **outputs;
   size_t input_count, output_count;
   bool has_full_list;  // the inputs were given with those that JAX dropped
@@ -21,10 +23,14 @@ struct session {
 bool session_open_client(session *s);          // session_load starts with it
 bool session_register_handlers(session *s);    // and that ends with this
 void session_note_fallback(const session *s);  // and session_compile with this
+// Adds the plugin's options from the settings. Prints nothing.
+hlorun_status create_client(session *s, hlorun_client_options options, hlorun_client **out);
+bool session_load_folder(session *s);  // of torch_xla, with its weights
 
 // In this order. Binding replaces the function, and takes the weights out of the inputs.
 bool session_load(session *s);
 bool session_compile(session *s);
+bool session_bind_weights(session *s);
 bool session_read_inputs(session *s);
 bool session_bind(session *s);
 bool session_specialize(session *s);  // replaces a dynamic function by the one for the inputs
@@ -43,6 +49,8 @@ void session_free_settings(session *s);
 bool read_input(session *s, const hlorun_tensor_info *argument, size_t index, const char *source,
                 hlorun_buffer **out);
 bool is_dropped(const hlorun_signature *signature, const char *name);  // by JAX, as unused
+// The length of NAME in NAME=INPUT, or 0. A file may have "=" in its own name.
+size_t input_name_length(const char *word);
 bool is_position(const char *text);
 // The contents, for the caller to free; NULL on failure.
 void *host_copy(session *s, const hlorun_buffer *buffer);

@@ -45,6 +45,22 @@ static bool set_flag(void *field, const char *value) {
   return true;
 }
 
+static bool set_device(void *field, const char *value) {
+  *(int *)field = (int)strtol(value, NULL, 10);
+  return (is_position(value) && strlen(value) < 7) ||
+         REFUSE("--device takes a number from `hlorun devices`, not \"%s\"", value);
+}
+
+static bool add_word(void *field, const char *word) {
+  word_list *list = field;
+  const char **items = new_array(list->count + 1, sizeof *items);
+  for (size_t i = 0; i < list->count; i++) items[i] = list->items[i];
+  items[list->count++] = word;
+  free(list->items);
+  list->items = items;
+  return true;
+}
+
 static bool add_assignment(assignments *list, const char *text, const char *example) {
   const char *equals = strchr(text, '=');
   if (!equals || equals == text || equals[1] == '\0')
@@ -87,6 +103,9 @@ static bool add_dim(void *field, const char *text) {
 }
 
 void settings_free(settings *s) {
+  free(s->weights.items);
+  free(s->plugin_options.items);
+  free(s->compiler_options.items);
   const assignments *lists[] = {&s->types,     &s->dims,         &s->values,
                                 &s->callbacks, &s->ffi_handlers, NULL};
   for (const assignments **list = lists; *list; list++) {
@@ -108,7 +127,8 @@ enum {
   CALLERS = COMMAND_RUN | COMMAND_BENCH,
   COMPILERS = CALLERS | COMMAND_INSPECT | COMMAND_CHECK,
   SHAPERS = CALLERS | COMMAND_INSPECT | COMMAND_CONVERT | COMMAND_AOT,  // of one entry function
-  ALL = COMPILERS | SHAPERS
+  HOSTS = COMPILERS | COMMAND_DEVICES,                                  // of a plugin
+  ALL = HOSTS | SHAPERS
 };
 #define FIELD(name) offsetof(settings, name)
 
@@ -135,8 +155,23 @@ static const option options[] = {
      "fix these arguments, by position or name, beforehand as weights"},
     {"--bind", "0,1,...", COMMAND_AOT, FIELD(bind), set_text,
      "have NAME_prepare take and pack these arguments, by position or name"},
+    {"--weights", "FILE", CALLERS, FIELD(weights), add_word,
+     "bind arguments by name from .npz or safetensors files"},
+    {"--allow-extra-weights", NULL, CALLERS, FIELD(allow_extra_weights), set_flag,
+     "ignore weights that no argument takes"},
     {"--engine", "native|eval", COMPILERS, FIELD(engine), set_engine,
      "machine code or the evaluator (default: native if possible)"},
+    {"--plugin", "NAME|FILE", HOSTS, FIELD(plugin), set_text,
+     "run on a PJRT plugin, such as cuda or xla-cpu"},
+    {"--plugin-option", "K=V", HOSTS, FIELD(plugin_options), add_word,
+     "for the plugin's client, as in memory_fraction=0.5"},
+    {"--compiler-option", "K=V", COMPILERS, FIELD(compiler_options), add_word,
+     "for the plugin's compiler, as in xla_gpu_autotune_level=0"},
+    {"--device", "N", COMPILERS, FIELD(device_index), set_device,
+     "which of the plugin's devices to use (default: 0)"},
+    {"--cache", "DIR", COMPILERS, FIELD(cache), set_text, "keep what the plugin compiles in DIR"},
+    {"--target-config", "FILE", COMMAND_INSPECT, FIELD(target_config), set_text,
+     "have the plugin compile for a GPU that FILE describes"},
     {"--threads", "N", COMPILERS, FIELD(thread_count), set_threads,
      "threads that share a call (default: the usable processors)"},
     {"--flush-subnormals", NULL, CALLERS, FIELD(flush_subnormals), set_flag,
@@ -167,7 +202,7 @@ void settings_print_options(const command *c) {
   puts("Options:");
   for (const option *o = options; o < options + OPTION_COUNT; o++) {
     if (!(o->commands & c->id)) continue;
-    printf("  %s %-*s%s\n", o->name, 21 - (int)strlen(o->name), o->value_name ? o->value_name : "",
+    printf("  %s %-*s%s\n", o->name, 23 - (int)strlen(o->name), o->value_name ? o->value_name : "",
            o->help);
   }
   puts("\nHLORUN_ISA=avx2 in the environment caps the instruction set.");
@@ -215,6 +250,13 @@ bool settings_parse(const command *c, char **words, int count, settings *out) {
     }
   }
   if (out->help) return true;
+  if (out->plugin && out->engine != HLORUN_ENGINE_DEFAULT)
+    return REFUSE("give either --plugin or --engine, not both");
+  if (!out->plugin && (out->plugin_options.count || out->compiler_options.count ||
+                       out->device_index || out->cache || out->target_config))
+    return REFUSE("the options for a plugin need --plugin too");
+  if (c->id == COMMAND_DEVICES)
+    return plain_count == 0 || REFUSE("devices takes no file, but got \"%s\"", words[0]);
   if (plain_count == 0) return REFUSE("%s needs a program file", c->name);
   if (plain_count > 1 && !c->takes_inputs)
     return REFUSE("%s takes one program file, but got \"%s\" too", c->name, words[1]);

@@ -62,6 +62,8 @@ case ${1:-} in
     need_command "${CC:-cc}" gcc
     need_header stdio.h libc6-dev
     need_command cmake cmake
+    need_header zlib.h zlib1g-dev
+    need_header jansson.h libjansson-dev
     install_missing
     # Only programs with eigenvalues, QR or SVD need LAPACK, so the build goes on without it.
     missing=

@@ -73,6 +73,10 @@ HLORUN_API const hlorun_tensor_info *hlorun_buffer_info(const hlorun_buffer *buf
 // hlorun_buffer_read and hlorun_buffer_write still work. Thread-safe.
 HLORUN_API void *hlorun_buffer_data(const hlorun_buffer *buffer);
 
+// Waits until the contents are there, and gives the status of the call that was to write them.
+// Thread-safe.
+HLORUN_API hlorun_status hlorun_buffer_wait(const hlorun_buffer *buffer, hlorun_error *err);
+
 // These copy the whole contents out or in: `size` must be the buffer's byte_size.
 HLORUN_API hlorun_status hlorun_buffer_read(const hlorun_buffer *buffer, void *data, size_t size,
                                             hlorun_error *err);

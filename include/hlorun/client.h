@@ -16,7 +16,8 @@ typedef struct hlorun_client hlorun_client;  // an engine, with its threads and 
 typedef enum hlorun_engine {
   HLORUN_ENGINE_DEFAULT = 0,  // native; the evaluator if there is no back end or executable memory
   HLORUN_ENGINE_NATIVE = 1,   // machine code for this processor
-  HLORUN_ENGINE_EVAL = 2      // the evaluator: op by op, on the calling thread
+  HLORUN_ENGINE_EVAL = 2,     // the evaluator: op by op, on the calling thread
+  HLORUN_ENGINE_PLUGIN = 3    // a PJRT plugin; the default if `plugin` is set
 } hlorun_engine;
 
 typedef struct hlorun_client_options {
@@ -31,6 +32,10 @@ typedef struct hlorun_client_options {
   // Copied. The hooks must work until the last handle that came from the client is freed.
   const hlorun_allocator *allocator;
   const hlorun_profiler *profiler;
+  // Runs on a PJRT plugin in place of the built-in engines: its path, or a name such as "cuda" or
+  // "xla-cpu". The threads and the instruction set are then the plugin's affair. See plugin.h.
+  const char *plugin;
+  const struct hlorun_plugin_options *plugin_options;
 } hlorun_client_options;
 
 // The caller frees *out with hlorun_client_free. Thread-safe.

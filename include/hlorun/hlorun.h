@@ -22,6 +22,7 @@
 #include "hlorun/dlpack.h"
 #include "hlorun/function.h"
 #include "hlorun/future.h"
+#include "hlorun/plugin.h"
 #include "hlorun/profile.h"
 #include "hlorun/program.h"
 #include "hlorun/specialize.h"

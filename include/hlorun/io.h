@@ -1,4 +1,6 @@
-// Tensor files, in the separate libhlorun_io. The conventions of hlorun.h hold here too.
+// Tensor and weight files, in the separate libhlorun_io. The conventions of hlorun.h hold here too,
+// except that only tensors come from the client's memory hooks: a file's table of contents comes
+// from malloc, which zlib and the JSON parser use too.
 #ifndef HLORUN_IO_H
 #define HLORUN_IO_H
 
@@ -7,6 +9,8 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+// ---- Single tensors ----
 
 // Reads a NumPy .npy file of any version, byte order and layout. NumPy saves a type that it lacks
 // as raw bytes: `raw_dtype` says what those hold, if its size fits. Otherwise, or with
@@ -20,6 +24,84 @@ HLORUN_API hlorun_status hlorun_npy_read(hlorun_client *client, const char *path
 // Thread-safe.
 HLORUN_API hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path,
                                           hlorun_error *err);
+
+// Reads the tensor for an argument from a file of any kind, found by content: a .npy file; a weight
+// file that holds one tensor, or one with the argument's name; or bare elements, row-major in the
+// host's byte order, which take the argument's type. The size of such a file settles one dynamic
+// dimension. Other files keep their own type, which a call checks. The caller frees *out with
+// hlorun_buffer_free. Thread-safe.
+HLORUN_API hlorun_status hlorun_tensor_read(hlorun_client *client, const char *path,
+                                            const hlorun_tensor_info *argument, hlorun_buffer **out,
+                                            hlorun_error *err);
+
+// ---- Weights ----
+
+typedef struct hlorun_weights hlorun_weights;  // named tensors in files, each read on demand
+
+// Reads the table of contents of a .npz file, a safetensors file, the JSON index of sharded
+// safetensors, or a folder that holds either an index, or safetensors files, or .npy files. The
+// files must not change while *out, or a buffer read from it, lives. The caller frees *out with
+// hlorun_weights_free. Thread-safe.
+HLORUN_API hlorun_status hlorun_weights_open(const char *path, hlorun_weights **out,
+                                             hlorun_error *err);
+
+// Adds the entries of another such path, in place of any with the same names. A failure leaves
+// `weights` as it was. No other thread may use `weights` meanwhile.
+HLORUN_API hlorun_status hlorun_weights_add(hlorun_weights *weights, const char *path,
+                                            hlorun_error *err);
+
+// Accepts NULL. Buffers that were read from it stay usable.
+HLORUN_API void hlorun_weights_free(hlorun_weights *weights);
+
+// The entries, sorted by name; NULL past the last. One whose element type the file does not tell,
+// or that hlorun lacks, has HLORUN_DTYPE_NONE. `weights` owns them until it is added to.
+// Thread-safe.
+HLORUN_API size_t hlorun_weights_count(const hlorun_weights *weights);
+HLORUN_API const hlorun_tensor_info *hlorun_weights_info(const hlorun_weights *weights,
+                                                         size_t index);
+
+// Reads the entry of this name, in which ".", "/" and brackets are all the same separator.
+// Safetensors are mapped into memory, not copied; writing to the buffer never changes the file. The
+// caller frees *out with hlorun_buffer_free. Thread-safe.
+HLORUN_API hlorun_status hlorun_weights_read(const hlorun_weights *weights, hlorun_client *client,
+                                             const char *name, hlorun_buffer **out,
+                                             hlorun_error *err);
+
+typedef enum hlorun_weights_flag {
+  HLORUN_WEIGHTS_ALLOW_EXTRA = 1,  // entries that no argument takes are no error
+  HLORUN_WEIGHTS_COUNT_INPUTS = 2  // `input_count` is set
+} hlorun_weights_flag;
+
+typedef struct hlorun_weights_options {
+  size_t struct_size;
+  uint64_t flags;  // any of hlorun_weights_flag
+  // Arguments that stay inputs whatever the files hold. A name stands for all that lies under it:
+  // "state" covers state['step'].
+  const char *const *input_names;
+  size_t input_name_count;
+  // How many arguments calls will pass, tokens aside. If more are left, they are missing.
+  size_t input_count;
+} hlorun_weights_options;
+
+// Binds each argument that has an entry, as hlorun_function_bind_buffers does. `client` is the
+// function's. The argument params['a']['w'] takes the entry "params.a.w", or else "a.w" or "a/w".
+// One without an entry stays an input, but is missing if others under the same first name have one.
+// Missing, extra and misshapen entries are reported together, as HLORUN_INVALID_INPUT. The caller
+// frees *out with hlorun_function_free, and may free `weights` at once. Thread-safe.
+HLORUN_API hlorun_status hlorun_weights_bind(const hlorun_weights *weights, hlorun_client *client,
+                                             hlorun_function *function,
+                                             const hlorun_weights_options *options,
+                                             hlorun_function **out, hlorun_error *err);
+
+// ---- PyTorch/XLA ----
+
+// Loads the folder that torch_xla's save_as_stablehlo writes. The program takes the inputs of the
+// model's `forward` first, in their Python order, as "input_0", "input_1" and so on. Then come its
+// parameters and constants, which hlorun_weights_bind takes from *out_weights. The caller frees
+// both. Thread-safe.
+HLORUN_API hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
+                                               hlorun_program **out_program,
+                                               hlorun_weights **out_weights, hlorun_error *err);
 
 #ifdef __cplusplus
 }

@@ -18,10 +18,23 @@ typedef enum hlorun_load_flag {
   HLORUN_KEEP_LOADED = 1
 } hlorun_load_flag;
 
+// An argument of `main`, as its callers are to see it.
+typedef struct hlorun_argument_source {
+  const char *name;
+  ptrdiff_t position;  // in the file; -1 adds an unused argument, of the type below
+  hlorun_dtype dtype;
+  int rank;
+  const int64_t *dims;
+} hlorun_argument_source;
+
 typedef struct hlorun_load_options {
   size_t struct_size;
   const char *name;  // what messages call the program; by default, its path if it has one
   uint64_t flags;    // any of hlorun_load_flag
+  // For an exporter that reorders arguments, and describes them in a file of its own. Lists each of
+  // `main`'s once, in the order that callers use. The fingerprint covers the list.
+  const hlorun_argument_source *arguments;
+  size_t argument_count;
 } hlorun_load_options;
 
 // These parse and verify, and find the format from the content. `bytes` needs no final NUL. If the

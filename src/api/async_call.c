@@ -35,6 +35,7 @@ static hlorun_status execute(async_call *a, hlorun_error *err) {
   TRY(call_run(a->function, &a->call, err));
   for (int i = 0; i < a->output_count; i++)
     if (a->call.outputs[i] != a->held[i]) stand_for(a->held[i], a->call.outputs[i]);
+  for (int i = 0; i < a->output_count; i++) TRY(buffer_settle(a->held[i], err));
   return HLORUN_OK;
 }
 

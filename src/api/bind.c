@@ -75,7 +75,9 @@ static hlorun_status make_bound_function(const binding *b, hlorun_function **out
                         .weights = b->weights};
   if (source->dynamic)
     return dynamic_build(source->dynamic->outline, &spec, &source->dynamic->options, out, err);
-  if (source->weights.count == 0 && b->count > 0) return function_build(&spec, out, err);
+  // A plugin's executable is the same with and without weights.
+  bool can_fold = source->weights.count == 0 && source->engine != &plugin_engine;
+  if (can_fold && b->count > 0) return function_build(&spec, out, err);
   hlorun_status status = function_new(&spec, &function, err);
   if (status == HLORUN_OK) status = share_executable(function, source, b->weights, err);
   return function_deliver(status, function, out);

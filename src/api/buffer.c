@@ -141,6 +141,12 @@ void *hlorun_buffer_data(const hlorun_buffer *buffer) {
   return is_ready && buffer->space == &host_memory ? buffer->memory : NULL;
 }
 
+hlorun_status hlorun_buffer_wait(const hlorun_buffer *buffer, hlorun_error *err) {
+  REQUIRE(buffer, err);
+  TRY(buffer_await(buffer, false, err));
+  return buffer_settle(buffer, err);
+}
+
 static hlorun_status check_copy_size(const hlorun_buffer *buffer, size_t size, hlorun_error *err) {
   if (size == buffer->info.byte_size) return HLORUN_OK;
   return FAIL_ARGUMENT(err, "a buffer of %s holds %zu bytes, not %zu",

@@ -33,6 +33,11 @@ hlorun_status buffer_allocate(hlorun_client *client, const engine_memory *space,
 // Stores the buffer in *out if `status` is a success, and frees it otherwise.
 hlorun_status buffer_deliver(hlorun_status status, hlorun_buffer *buffer, hlorun_buffer **out);
 
+// Until a device has done the work that was queued to write the buffer.
+static inline hlorun_status buffer_settle(const hlorun_buffer *buffer, hlorun_error *err) {
+  return buffer->space->wait ? buffer->space->wait(buffer->memory, err) : HLORUN_OK;
+}
+
 // These three wait for nothing. A copy is between buffers of one type, in any two spaces.
 hlorun_status buffer_read_now(const hlorun_buffer *buffer, void *data, hlorun_error *err);
 hlorun_status buffer_copy(const hlorun_buffer *from, hlorun_buffer *to, hlorun_error *err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cpu/kernel/executable.h"
+#include "pjrt/host.h"
 
 enum { MAX_THREAD_COUNT = 4096, CALL_THREAD_COUNT = 8 };
 
@@ -15,8 +16,14 @@ const char *hlorun_version(void) {
 }
 
 static hlorun_status check_options(const hlorun_client_options *options, hlorun_error *err) {
-  if ((unsigned)options->engine > HLORUN_ENGINE_EVAL)
+  if ((unsigned)options->engine > HLORUN_ENGINE_PLUGIN)
     return FAIL_ARGUMENT(err, "engine %d is not one of hlorun_engine", (int)options->engine);
+  bool wants_plugin = options->engine == HLORUN_ENGINE_PLUGIN || options->plugin_options;
+  if (wants_plugin && !options->plugin)
+    return FAIL_ARGUMENT(err, "name the plugin, such as \"cuda\", in the client's options");
+  if (options->plugin && options->engine != HLORUN_ENGINE_DEFAULT &&
+      options->engine != HLORUN_ENGINE_PLUGIN)
+    return FAIL_ARGUMENT(err, "choose either a plugin or a built-in engine, not both");
   if (options->thread_count < 0 || options->thread_count > MAX_THREAD_COUNT)
     return FAIL_ARGUMENT(err, "the thread count is %d: give 1 to %d, or 0 for the default",
                          options->thread_count, MAX_THREAD_COUNT);
@@ -30,8 +37,20 @@ static const char *isa_cap(const hlorun_client_options *options) {
   return cap && cap[0] ? cap : NULL;
 }
 
+static hlorun_status start_plugin(hlorun_client *client, const hlorun_client_options *options,
+                                  hlorun_error *err) {
+  hlorun_plugin_options chosen;
+  TRY(READ_OPTIONS(hlorun_plugin_options, options->plugin_options, &chosen, err));
+  engine_context *context = &client->context;
+  TRY(pjrt_host_open(options->plugin, &chosen, context->allocator, &context->plugin, err));
+  context->platform = context->plugin->platform_name;
+  client->engine = &plugin_engine;
+  return HLORUN_OK;
+}
+
 static hlorun_status start_engine(hlorun_client *client, const hlorun_client_options *options,
                                   hlorun_error *err) {
+  if (options->plugin) return start_plugin(client, options, err);
   client->engine = &eval_engine;
   if (options->engine == HLORUN_ENGINE_EVAL) return HLORUN_OK;
   client->may_fall_back = options->engine == HLORUN_ENGINE_DEFAULT;
@@ -97,6 +116,7 @@ static void release_client(hlorun_client *client) {
   task_queue_close(&client->compilations);
   pthread_cond_destroy(&client->call_ended);
   pool_destroy(client->context.pool);
+  pjrt_host_close(client->context.plugin);
   call_registry_free(client->context.calls);
   memory_release(client->context.allocator, client);
 }

@@ -18,6 +18,7 @@ typedef struct engine_context {
   const char *platform;  // as JAX names it: "cpu", "cuda"
   hlorun_profiler profiler;
   call_registry *calls;
+  struct pjrt_host *plugin;  // or NULL
 } engine_context;
 
 // Arguments and results are counted with tuples flattened. The entry's shapes are all static.
@@ -61,6 +62,8 @@ typedef struct engine_memory {
                         device_address address, void **out, hlorun_error *err);
   hlorun_status (*locate)(const engine_context *context, void *memory, device_address *out,
                           hlorun_error *err);
+  // Until a call that is still queued has written the memory. NULL where calls are never queued.
+  hlorun_status (*wait)(void *memory, hlorun_error *err);
 } engine_memory;
 
 typedef struct engine {
@@ -78,6 +81,6 @@ typedef struct engine {
 } engine;
 
 extern const engine_memory host_memory;
-extern const engine native_engine, eval_engine;
+extern const engine native_engine, eval_engine, plugin_engine;
 
 #endif

@@ -32,4 +32,5 @@ static hlorun_status host_read(const engine_context *context, const hlorun_tenso
   return host_write(context, type, data, memory, err);
 }
 
-const engine_memory host_memory = {host_allocate, host_release, host_write, host_read, NULL, NULL};
+const engine_memory host_memory = {
+    .allocate = host_allocate, .release = host_release, .write = host_write, .read = host_read};

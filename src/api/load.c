@@ -1,6 +1,7 @@
 // Loading programs, finding them again, and unloading them.
 #include <inttypes.h>
 
+#include "api/argument_order.h"
 #include "api/program.h"
 #include "base/file.h"
 #include "ir/print.h"
@@ -19,11 +20,13 @@ void program_list(hlorun_program *program, digest fingerprint, const char *name,
 
 // `place` is what messages call the program.
 static hlorun_status read_into(hlorun_program *program, const void *bytes, size_t size,
-                               const char *place, hlorun_error *err) {
+                               const char *place, const hlorun_load_options *options,
+                               hlorun_error *err) {
   fenv_t found = enter_default_float_environment();
   hlorun_status status = read_program(&program->module, size > 0 ? bytes : "", size, place, err);
   fesetenv(&found);
   TRY(status);
+  TRY(argument_order_apply(options, &program->module, place, err));
   return program_describe(program, (int64_t)size + SPARE_SIGNATURE_BUDGET, err);
 }
 
@@ -35,12 +38,13 @@ static hlorun_status load(hlorun_client *client, const void *bytes, size_t size,
   const char *name = options->name ? options->name : "";
   registry_entry wanted = {digest_of(bytes, size, LOADED_FROM_BYTES), .key = name,
                            .key_size = strlen(name)};
+  TRY(argument_order_digest(options, &wanted.fingerprint, err));
   *out = registry_find(&client->loaded, &wanted, keep);
   if (*out) return HLORUN_OK;
 
   hlorun_program *program = program_new(client);
   if (!program) return FAIL_NO_MEMORY(err);
-  hlorun_status status = read_into(program, bytes, size, options->name ? name : path, err);
+  hlorun_status status = read_into(program, bytes, size, options->name ? name : path, options, err);
   if (status == HLORUN_OK) {
     name = arena_copy_string(&program->module.memory, name, wanted.key_size);
     if (!name) status = FAIL_NO_MEMORY(err);

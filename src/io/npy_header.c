@@ -26,6 +26,7 @@ static hlorun_dtype dtype_of_code(const char *code, hlorun_dtype raw_dtype) {
   bool numpy_lacks_it =
       raw_size > 0 && ((int)raw_dtype >= TYPE_CODE_COUNT || type_codes[raw_dtype][0] == 'V');
   if (code[0] == 'V' && numpy_lacks_it && strtoul(code + 1, NULL, 10) == raw_size) return raw_dtype;
+  if (strcmp(code, "f1") == 0) return HLORUN_F8E5M2;  // the one that ml_dtypes counts as a float
   for (int dtype = HLORUN_BOOL; dtype < TYPE_CODE_COUNT; dtype++)
     if (strcmp(code, type_codes[dtype]) == 0) return (hlorun_dtype)dtype;
   return HLORUN_DTYPE_NONE;
@@ -107,11 +108,12 @@ hlorun_status npy_parse_dictionary(const char *text, hlorun_dtype raw_dtype, con
 }
 
 size_t npy_format_header(const hlorun_tensor_info *info, char out[NPY_HEADER_CAPACITY]) {
-  if (info->dtype == HLORUN_DTYPE_NONE || (int)info->dtype >= TYPE_CODE_COUNT) return 0;
+  if (info->dtype == HLORUN_DTYPE_NONE) return 0;
+  const char *code = (int)info->dtype < TYPE_CODE_COUNT ? type_codes[info->dtype] : "V1";
   enum { DICTIONARY_START = NPY_MAGIC_SIZE + 4 };  // after the version and a 16-bit length
   char *at = out + DICTIONARY_START;
   at += sprintf(at, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                hlorun_dtype_size(info->dtype) == 1 ? '|' : HOST_ORDER, type_codes[info->dtype]);
+                hlorun_dtype_size(info->dtype) == 1 ? '|' : HOST_ORDER, code);
   for (int d = 0; d < info->rank; d++)
     at += sprintf(at, "%s%" PRId64, d ? ", " : "", info->dims[d]);
   at += sprintf(at, "%s), }", info->rank == 1 ? "," : "");

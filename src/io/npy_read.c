@@ -1,69 +1,37 @@
-// Reads .npy files into row-major buffers in the host's byte order.
-#include <stdio.h>
-#include <sys/stat.h>
+#include "io/npy_read.h"
+
+#include <unistd.h>
 
 #include "hlorun/io.h"
-#include "io/npy_header.h"
 #include "io/report.h"
 
-typedef struct npy_source {
-  FILE *file;
-  const char *path;
-  hlorun_error *err;
-} npy_source;
-
-static hlorun_status refuse_truncated(const npy_source *in) {
-  return IO_FAIL(in->err, HLORUN_INVALID_INPUT, in->path,
-                 "the .npy file is truncated: copy or save it again");
-}
-
-static hlorun_status read_exactly(const npy_source *in, void *data, size_t size) {
-  if (fread(data, 1, size, in->file) == size) return HLORUN_OK;
-  return ferror(in->file) ? io_fail_with_errno(in->err, in->path, "read") : refuse_truncated(in);
-}
-
-static hlorun_status read_dictionary_length(const npy_source *in, size_t *out) {
-  uint8_t start[NPY_MAGIC_SIZE + 2] = {0};
-  hlorun_status status = read_exactly(in, start, sizeof start);
-  if (status == HLORUN_SYSTEM_ERROR) return status;
-  if (memcmp(start, NPY_MAGIC, NPY_MAGIC_SIZE) != 0)
+static hlorun_status read_dictionary_length(byte_source *in, size_t *out) {
+  uint8_t bytes[NPY_MAGIC_SIZE] = {0};
+  if (in->left >= NPY_MAGIC_SIZE) IO_TRY(source_read(in, bytes, NPY_MAGIC_SIZE));
+  if (memcmp(bytes, NPY_MAGIC, NPY_MAGIC_SIZE) != 0)
     return IO_FAIL(in->err, HLORUN_INVALID_INPUT, in->path,
                    "not a .npy file: write the array with numpy.save");
-  if (status != HLORUN_OK) return status;
-  int version = start[NPY_MAGIC_SIZE];
+  IO_TRY(source_read(in, bytes, 2));
+  int version = bytes[0], width = version == 1 ? 2 : 4;
   if (version < 1 || version > 3)
     return IO_FAIL(in->err, HLORUN_UNSUPPORTED, in->path,
                    "the .npy version is %d: save the array as version 1, 2 or 3", version);
-  uint8_t bytes[4] = {0};
-  status = read_exactly(in, bytes, version == 1 ? 2 : 4);
-  *out = bytes[0] | (size_t)bytes[1] << 8 | (size_t)bytes[2] << 16 | (size_t)bytes[3] << 24;
-  return status;
+  IO_TRY(source_read(in, bytes, (size_t)width));
+  *out = (size_t)little_endian(bytes, width);
+  return HLORUN_OK;
 }
 
-static hlorun_status read_header(const npy_source *in, hlorun_dtype raw_dtype, npy_header *out) {
+hlorun_status npy_read_header(byte_source *in, hlorun_dtype raw_dtype, npy_header *out) {
   size_t length = 0;
-  hlorun_status status = read_dictionary_length(in, &length);
-  if (status != HLORUN_OK) return status;
-  char text[NPY_HEADER_CAPACITY] = "";
+  IO_TRY(read_dictionary_length(in, &length));
+  char text[NPY_HEADER_CAPACITY] = "", padding[256];
   size_t kept = length < sizeof text ? length : sizeof text - 1;
-  status = read_exactly(in, text, kept);
-  for (char padding; status == HLORUN_OK && kept < length; kept++)
-    status = read_exactly(in, &padding, 1);
-  if (status != HLORUN_OK) return status;
-  return npy_parse_dictionary(text, raw_dtype, in->path, out, in->err);
-}
-
-// Asked before allocating, so that a small file cannot claim much memory. A pipe gets the benefit
-// of the doubt.
-static bool may_hold_data(const npy_source *in, const npy_header *header) {
-  struct stat about;
-  if (fstat(fileno(in->file), &about) != 0 || !S_ISREG(about.st_mode)) return true;
-  int64_t room = (about.st_size - ftello(in->file)) / (int64_t)hlorun_dtype_size(header->dtype);
-  for (int d = 0; d < header->rank; d++) {
-    if (header->dims[d] == 0) return true;
-    room /= header->dims[d];
+  IO_TRY(source_read(in, text, kept));
+  for (size_t left = length - kept, size; left > 0; left -= size) {
+    size = left < sizeof padding ? left : sizeof padding;
+    IO_TRY(source_read(in, padding, size));
   }
-  return room >= 1;
+  return npy_parse_dictionary(text, raw_dtype, in->path, out, in->err);
 }
 
 static void swap_bytes(uint8_t *data, const hlorun_tensor_info *info) {
@@ -79,7 +47,7 @@ static void swap_bytes(uint8_t *data, const hlorun_tensor_info *info) {
 }
 
 // The file's first index varies fastest. Each piece goes straight to its place in `data`.
-static hlorun_status read_fortran_order(const npy_source *in, uint8_t *data,
+static hlorun_status read_fortran_order(byte_source *in, uint8_t *data,
                                         const hlorun_tensor_info *info) {
   size_t width = hlorun_dtype_size(info->dtype), strides[NPY_MAX_RANK], place = 0;
   int64_t index[NPY_MAX_RANK] = {0};
@@ -89,8 +57,7 @@ static hlorun_status read_fortran_order(const npy_source *in, uint8_t *data,
   uint8_t piece[4096];
   for (size_t left = info->byte_size, size; left > 0; left -= size) {
     size = left < sizeof piece ? left : sizeof piece;
-    hlorun_status status = read_exactly(in, piece, size);
-    if (status != HLORUN_OK) return status;
+    IO_TRY(source_read(in, piece, size));
     for (size_t at = 0; at < size; at += width) {
       memcpy(data + place, piece + at, width);
       for (int d = 0; d < info->rank; d++) {
@@ -104,25 +71,21 @@ static hlorun_status read_fortran_order(const npy_source *in, uint8_t *data,
   return HLORUN_OK;
 }
 
-// May leave a buffer in *out after a failure.
-static hlorun_status read_array(const npy_source *in, hlorun_client *client, hlorun_dtype raw_dtype,
-                                hlorun_buffer **out) {
-  npy_header header = {0};
-  hlorun_status status = read_header(in, raw_dtype, &header);
-  if (status != HLORUN_OK) return status;
-  if (!may_hold_data(in, &header)) return refuse_truncated(in);
-  hlorun_error why;
-  status = hlorun_buffer_create(client, header.dtype, header.rank, header.dims, NULL, out, &why);
-  if (status != HLORUN_OK) return IO_FAIL(in->err, status, in->path, "%s", why.message);
+static hlorun_status read_elements(byte_source *in, uint8_t *data, const hlorun_tensor_info *info,
+                                   const void *context) {
+  const npy_header *header = context;
+  IO_TRY(header->fortran_order ? read_fortran_order(in, data, info)
+                               : source_read(in, data, info->byte_size));
+  if (header->needs_byte_swap) swap_bytes(data, info);
+  return HLORUN_OK;
+}
 
-  const hlorun_tensor_info *info = hlorun_buffer_info(*out);
-  uint8_t *data = hlorun_buffer_data(*out);
-  status = header.fortran_order ? read_fortran_order(in, data, info)
-                                : read_exactly(in, data, info->byte_size);
-  if (header.needs_byte_swap) swap_bytes(data, info);
-  // NumPy takes any byte but 0 for true.
-  for (size_t i = 0; info->dtype == HLORUN_BOOL && i < info->byte_size; i++) data[i] = data[i] != 0;
-  return status;
+hlorun_status npy_read_array(byte_source *in, hlorun_client *client, hlorun_dtype raw_dtype,
+                             hlorun_buffer **out) {
+  npy_header header = {0};
+  IO_TRY(npy_read_header(in, raw_dtype, &header));
+  hlorun_tensor_info type = {.dtype = header.dtype, .rank = header.rank, .dims = header.dims};
+  return source_fill_buffer(in, client, &type, read_elements, &header, out);
 }
 
 hlorun_status hlorun_npy_read(hlorun_client *client, const char *path, hlorun_dtype raw_dtype,
@@ -130,13 +93,9 @@ hlorun_status hlorun_npy_read(hlorun_client *client, const char *path, hlorun_dt
   if (out) *out = NULL;
   if (!client || !path || !out)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "`client`, `path` or `out` is NULL");
-  npy_source in = {fopen(path, "rbe"), path, err};
-  if (!in.file) return io_fail_with_errno(err, path, "read");
-  hlorun_status status = read_array(&in, client, raw_dtype, out);
-  fclose(in.file);
-  if (status != HLORUN_OK) {
-    hlorun_buffer_free(*out);
-    *out = NULL;
-  }
+  file_source in;
+  IO_TRY(file_source_open(path, &in, err));
+  hlorun_status status = npy_read_array(&in.bytes, client, raw_dtype, out);
+  close(in.file);
   return status;
 }

@@ -1,6 +1,7 @@
 // Writes .npy files under a temporary name, and renames them once they are whole.
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "hlorun/io.h"
@@ -26,10 +27,8 @@ static bool write_all(FILE *file, const void *data, size_t size) {
   return size == 0 || fwrite(data, 1, size, file) == size;
 }
 
-hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path, hlorun_error *err) {
-  if (!buffer || !path)
-    return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "`buffer` or `path` is NULL");
-  const hlorun_tensor_info *info = hlorun_buffer_info(buffer);
+static hlorun_status write_file(const hlorun_tensor_info *info, const void *data, const char *path,
+                                hlorun_error *err) {
   char header[NPY_HEADER_CAPACITY], name[PATH_MAX];
   size_t header_size = npy_format_header(info, header);
   if (header_size == 0)
@@ -38,10 +37,24 @@ hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path, hl
 
   FILE *file = create_beside(path, name);
   if (!file) return io_fail_with_errno(err, path, "write");
-  bool written = write_all(file, header, header_size) &&
-                 write_all(file, hlorun_buffer_data(buffer), info->byte_size);
+  bool written = write_all(file, header, header_size) && write_all(file, data, info->byte_size);
   if (fclose(file) == 0 && written && rename(name, path) == 0) return HLORUN_OK;
   hlorun_status status = io_fail_with_errno(err, path, "write");
   unlink(name);
+  return status;
+}
+
+hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path, hlorun_error *err) {
+  if (!buffer || !path)
+    return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "`buffer` or `path` is NULL");
+  const hlorun_tensor_info *info = hlorun_buffer_info(buffer);
+  const void *in_place = hlorun_buffer_data(buffer);
+  if (in_place || info->byte_size == 0) return write_file(info, in_place, path, err);
+
+  void *copy = malloc(info->byte_size);
+  if (!copy) return IO_FAIL_NO_MEMORY(err, path);
+  hlorun_status status = hlorun_buffer_read(buffer, copy, info->byte_size, err);
+  if (status == HLORUN_OK) status = write_file(info, copy, path, err);
+  free(copy);
   return status;
 }

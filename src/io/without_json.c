@@ -1,0 +1,26 @@
+// What takes the place of json/ in a build that has no JSON library.
+#include "io/report.h"
+#include "io/weights.h"
+
+#if !HLORUN_HAS_JSON
+
+hlorun_status weights_list_shards(hlorun_weights *weights, const char *index_path,
+                                  hlorun_error *err) {
+  (void)weights;
+  return IO_FAIL_WITHOUT(err, index_path, "libjansson-dev");
+}
+
+hlorun_status weights_list_safetensors(hlorun_weights *weights, file_source *in) {
+  return weights_list_shards(weights, in->bytes.path, in->bytes.err);
+}
+
+hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
+                                    hlorun_program **out_program, hlorun_weights **out_weights,
+                                    hlorun_error *err) {
+  (void)client;
+  if (out_program) *out_program = NULL;
+  if (out_weights) *out_weights = NULL;
+  return weights_list_shards(NULL, folder ? folder : __func__, err);
+}
+
+#endif

@@ -1,0 +1,222 @@
+#include "pjrt/handover.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "passes/refine/tuples.h"
+
+enum { MAX_DEVICES = 1 << 20 };
+
+static const ir_attr *checked(translator *t, const ir_attr *made) {
+  if (t->b.module->memory.failed) ir_fail_no_memory(&t->b);
+  return made;
+}
+
+static const ir_attr *with_count(translator *t, const ir_attr *dictionary, const char *name,
+                                 int count) {
+  ir_attr entry = {.kind = IR_ATTR_INT, .dtype = HLORUN_I32, .name = name, .integer = count};
+  return checked(t, ir_attr_with(&t->b.module->memory, dictionary, &entry));
+}
+
+// ---- How many devices ----
+
+// The product of the numbers that follow each `mark`, up to the first "]".
+static int64_t product_in(const char *text, const char *marks) {
+  int64_t product = 1;
+  for (; text && *text && *text != ']' && product <= MAX_DEVICES; text++)
+    if (strchr(marks, *text))
+      product *= max_i64(1, min_i64(strtoll(text + 1, NULL, 10), MAX_DEVICES));
+  return product;
+}
+
+static int64_t partitions_in(const ir_attr *dictionary) {
+  const char *sharding = ir_attr_text(ir_attr_get(dictionary, "mhlo.sharding"));
+  return product_in(sharding ? strstr(sharding, "devices=[") : NULL, "[,");
+}
+
+static int64_t replicas_in(const ir_region *region) {
+  int64_t count = 1;
+  for (const ir_op *op = region->first; op; op = op->next) {
+    const ir_attr *ids = ir_attr_get(op->attrs.others, "replica_groups");
+    if (!ids) ids = ir_attr_get(op->attrs.others, "source_target_pairs");
+    for (int64_t i = 0; i < ir_attr_int_count(ids); i++)
+      count = max_i64(count, min_i64(ir_attr_int_at(ids, i), MAX_DEVICES) + 1);
+    for (int i = 0; i < op->region_count; i++) count = max_i64(count, replicas_in(op->regions[i]));
+  }
+  return count;
+}
+
+// Exporters state the counts. In text that was written by hand, they follow from what it uses.
+static device_grid find_grid(const ir_module *module, const ir_function *entry) {
+  int64_t partitions = 1, replicas = 1;
+  int mesh_count = module->declarations ? module->declarations->count : 0;
+  for (int i = 0; i < mesh_count; i++) {
+    const ir_attr *mesh = ir_attr_get(&module->declarations->items[i], "mesh");
+    partitions = max_i64(partitions, product_in(mesh ? mesh->text : NULL, "="));
+  }
+  for (int i = 0; i < entry->body->arg_count; i++)
+    partitions = max_i64(partitions, partitions_in(entry->arg_info[i].others));
+  partitions = ir_attr_int(ir_attr_get(module->others, "mhlo.num_partitions"), partitions);
+  for (int i = 0; partitions == 1 && i < module->functions.count; i++)
+    replicas = max_i64(replicas, replicas_in(module->functions.items[i]->body));
+  replicas = ir_attr_int(ir_attr_get(module->others, "mhlo.num_replicas"), replicas);
+  return (device_grid){(int)max_i64(1, min_i64(replicas, MAX_DEVICES)),
+                       (int)max_i64(1, min_i64(partitions, MAX_DEVICES)), mesh_count > 0};
+}
+
+// ---- Ops ----
+
+// On one partition shardings say nothing, and Shardy's would need a release that has it.
+static const ir_attr *kept_attributes(translator *t, const ir_attr *dictionary) {
+  const handover *h = t->context;
+  if (h->grid.partitions > 1 || !ir_attr_get(dictionary, "sdy.sharding")) return dictionary;
+  return checked(t, ir_attr_without(&t->b.module->memory, dictionary, "sdy.sharding"));
+}
+
+static bool rewrite(translator *t, const ir_op *op, decomposition *how) {
+  ir_op_spec spec;
+  CHECK(translate_spec(t, op, &spec));
+  ir_value **results = translator_allocate(t, spec.result_count, sizeof(ir_value *));
+  CHECK(results);
+  how(&(decomposing){.b = &t->b,
+                     .t = t,
+                     .op = op,
+                     .operand_count = spec.operand_count,
+                     .result_count = spec.result_count,
+                     .operands = spec.operands,
+                     .result_types = spec.result_types,
+                     .results = results});
+  return translate_assign(t, op->result_count, op->results, results);
+}
+
+static bool copy_computations(translator *t, ir_functions *computations) {
+  const ir_function **copies = ir_allocate(&t->b, (size_t)computations->count, sizeof *copies);
+  for (int i = 0; copies && i < computations->count; i++) {
+    enum { NAME_SIZE = 32 };
+    ir_region *body = translate_region(t, computations->items[i]->body);
+    char *name = ir_allocate(&t->b, NAME_SIZE, 1);
+    CHECK(body && name);
+    snprintf(name, NAME_SIZE, "computation_%d", t->b.module->functions.count);
+    ir_function *copy = ir_add_function(&t->b, name, body);
+    CHECK(copy);
+    copy->is_public = false;
+    copies[i] = copy;
+  }
+  computations->items = copies;
+  return copies != NULL;
+}
+
+static bool hand_over_custom_call(translator *t, const ir_op *op) {
+  decomposition *solver = find_solver_rewrite(op->attrs.call.name);
+  if (solver) return rewrite(t, op, solver);
+  ir_op_spec spec;
+  CHECK(spec_with_tuples(t, op, &spec) && copy_computations(t, &spec.attrs.call.computations));
+  spec.attrs.others = kept_attributes(t, spec.attrs.others);
+  return assign_flattened(t, op, translate_append(t, op, spec));
+}
+
+static bool hand_over_op(translator *t, const ir_op *op) {
+  const handover *h = t->context;
+  switch (op->opcode) {
+    case IR_TUPLE:
+    case IR_GET_TUPLE_ELEMENT: return flatten_tuple_op(t, op);
+    case IR_CALL:
+    case IR_COMPOSITE: return translate_call(t, op);
+    case IR_CUSTOM_CALL: return hand_over_custom_call(t, op);
+    case IR_ASIN_ACOS_KERNEL:
+    case IR_IMPLICIT_BROADCAST:
+    case IR_MULHI:
+    case IR_RAGGED_DOT:
+    case IR_SCAN: return rewrite(t, op, decompose);
+    case IR_ANNOTATION:
+    case IR_MANUAL_COMPUTATION:
+      if (h->grid.partitions == 1) return rewrite(t, op, decompose);
+      break;
+    default: break;
+  }
+  ir_op plain = *op;
+  plain.attrs.others = kept_attributes(t, op->attrs.others);
+  return translate_copy(t, &plain);
+}
+
+// ---- The entry ----
+
+// Layouts and memory kinds are dropped: buffers are row-major, in the device's own memory.
+static const ir_attr *sharding_only(translator *t, const ir_attr *dictionary) {
+  const ir_attr *sharding = ir_attr_get(dictionary, "sdy.sharding");
+  if (!sharding) sharding = ir_attr_get(dictionary, "mhlo.sharding");
+  const handover *h = t->context;
+  if (!sharding || h->grid.partitions == 1) return NULL;
+  return checked(t, ir_attr_with(&t->b.module->memory, NULL, sharding));
+}
+
+#define KEEP_POSITION(t, list, position) \
+  (LIST_PUSH(&(t)->b.module->memory, list, position) || ir_fail_no_memory(&(t)->b))
+
+// The plugin's calls are ordered anyway, so the entry makes and drops its tokens itself.
+static ir_region *translate_entry(translator *t, const ir_region *source, handover *h) {
+  type_list types = {0}, tensor_types = {0};
+  value_list args = {0}, results = {0}, tensors = {0};
+  if (!translate_types(t, source->arg_count, source->args, &types)) return NULL;
+  for (int i = 0; i < types.count; i++)
+    if (types.items[i]->kind != IR_TOKEN && KEEP_POSITION(t, &h->arguments, i))
+      (void)TRANSLATOR_PUSH(t, &tensor_types, types.items[i]);
+  ir_region *body = t->b.region = ir_new_region(&t->b, tensor_types.count, tensor_types.items);
+  for (int i = 0, used = 0; body && i < types.count; i++) {
+    ir_value *arg = types.items[i]->kind == IR_TOKEN
+                        ? ir_append_value(&t->b, &(ir_op_spec){.opcode = IR_AFTER_ALL})
+                        : body->args[used++];
+    if (!arg || !TRANSLATOR_PUSH(t, &args, arg)) return NULL;
+  }
+  if (!body || !translate_inline(t, source, args.items, &results)) return NULL;
+  for (int i = 0; i < results.count; i++)
+    if (results.items[i]->type->kind != IR_TOKEN && KEEP_POSITION(t, &h->results, i))
+      (void)TRANSLATOR_PUSH(t, &tensors, results.items[i]);
+  ir_set_results(&t->b, body, tensors.count, tensors.items);
+  return body;
+}
+
+static bool has_tuple(int count, ir_value *const *values) {
+  for (int i = 0; i < count; i++)
+    if (values[i]->type->kind == IR_TUPLE_TYPE) return true;
+  return false;
+}
+
+static void mark_ports(translator *t, const ir_function *entry, const int *donors,
+                       ir_function *main) {
+  const handover *h = t->context;
+  const ir_region *body = entry->body;
+  for (int i = 0; !has_tuple(body->arg_count, body->args) && i < h->arguments.count; i++)
+    main->arg_info[i].others = sharding_only(t, entry->arg_info[h->arguments.items[i]].others);
+  for (int i = 0; !has_tuple(body->result_count, body->results) && i < h->results.count; i++)
+    main->result_others[i] = sharding_only(t, entry->result_others[h->results.items[i]]);
+  for (int result = 0; result < h->results.count; result++) {
+    for (int i = 0; donors[h->results.items[result]] >= 0 && i < h->arguments.count; i++) {
+      if (h->arguments.items[i] != donors[h->results.items[result]]) continue;
+      main->arg_info[i].donated = true;
+      // Until XLA has partitioned the program, only it can tell which shards are of one size.
+      if (h->grid.partitions == 1) main->arg_info[i].aliased_result = result;
+    }
+  }
+}
+
+hlorun_status hand_over(const ir_module *source, const ir_function *entry, const int *donors,
+                        handover *out, hlorun_error *err) {
+  static const translation rules = {add_flattened_types, hand_over_op};
+  out->grid = find_grid(source, entry);
+  translator t;
+  if (translator_start(&t, &rules, source, &out->module, err)) {
+    t.context = out;
+    t.b.loc = entry->loc;
+    ir_function *main = ir_add_function(&t.b, "main", translate_entry(&t, entry->body, out));
+    if (main) {
+      main->is_public = true;
+      mark_ports(&t, entry, donors, main);
+    }
+    out->main = main;
+    if (out->grid.partitions > 1) out->module.declarations = source->declarations;
+    const ir_attr *counts = with_count(&t, NULL, "mhlo.num_replicas", out->grid.replicas);
+    out->module.others = with_count(&t, counts, "mhlo.num_partitions", out->grid.partitions);
+  }
+  return translator_finish(&t);
+}
