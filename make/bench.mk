@@ -2,10 +2,11 @@
 #
 #   make bench              the workloads, beside XLA, ONNX Runtime, IREE and the machine's ceilings
 #   make bench-sweep        single ops and model pieces over shapes, layouts and types, beside XLA
+#   make bench-linalg       factorizations, solves, FFT and random bits, beside XLA
 #   make bench-frameworks   programs from Flax, Optax, NumPyro, Diffrax and MJX, beside XLA
 #   make bench-scaling      compile time at 10,000 and 100,000 ops
 
-.PHONY: bench bench-sweep bench-frameworks bench-scaling bench-setup
+.PHONY: bench bench-sweep bench-linalg bench-frameworks bench-scaling bench-setup
 
 BENCH_FLAGS ?=
 COMPARE = set -f; $(VENV)/bin/python bench/compare.py $(BUILD)/hlorun $(ONLY)
@@ -19,6 +20,9 @@ bench: bench-setup
 
 bench-sweep: bench-setup
 	$(COMPARE) --suite sweep --brief --time 0.05 $(BENCH_FLAGS)
+
+bench-linalg: bench-setup
+	$(COMPARE) --suite linalg --brief --time 0.05 $(BENCH_FLAGS)
 
 bench-frameworks: bench-setup
 	@tools/setup.sh python $(VENV) bench/requirements-frameworks.txt
