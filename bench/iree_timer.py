@@ -47,7 +47,7 @@ def median_call_us(call: list[str], seconds: float) -> float:
 
 
 def prepare(case: Case) -> Callable[[float], float]:
-    """Gives a function from seconds to spend to the microseconds of a call, at the best settings."""
+    """Gives a function from seconds to spend to the microseconds of a call, at its best."""
     workers = f"--task_topology_cpu_ids={','.join(map(str, os.sched_getaffinity(0)))}"
     devices = [["--device=local-sync"], ["--device=local-task", workers]]
     inputs = ["--function=main", "--device_allocator=caching"]
