@@ -50,7 +50,9 @@ def median_call_us(call: Callable[[], object], seconds: float) -> float:
 def output_of(*command: str | Path, env: dict[str, str] | None = None) -> str:
     """The command runs with the system's usual allocator, unless `env` says otherwise."""
     inherited = {k: v for k, v in os.environ.items() if k not in KEEP_FREED_MEMORY}
-    done = subprocess.run(command, capture_output=True, text=True, env=inherited | (env or {}))
+    with tempfile.TemporaryDirectory() as scratch:  # IREE leaves its libraries behind
+        env = inherited | {"TMPDIR": scratch} | (env or {})
+        done = subprocess.run(command, capture_output=True, text=True, env=env)
     if done.returncode != 0:
         raise WorkloadError(f"exit status {done.returncode}: {done.stderr.strip()[:300]}")
     return done.stdout
