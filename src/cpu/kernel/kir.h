@@ -27,6 +27,9 @@ typedef enum {
   KIR_MEM_U8,
   KIR_MEM_I16,
   KIR_MEM_U16,
+  // A natural store of a vector that is aligned to its size, past the caches. Only for targets that
+  // stream; a fence must follow before another thread reads it.
+  KIR_MEM_STREAMED,
 } kir_storage;
 
 // Float comparisons use the first six, and are false on NaN but for KIR_NE.
@@ -167,7 +170,8 @@ static inline int kir_element_size(kir_element e) { return e == KIR_I64 || e == 
 static inline int kir_element_bits(kir_element e) { return 8 * kir_element_size(e); }
 // The bytes of one lane in memory.
 static inline int kir_stored_size(kir_storage storage, kir_element e) {
-  return storage == KIR_MEM_NATURAL ? kir_element_size(e) : storage <= KIR_MEM_U8 ? 1 : 2;
+  if (storage == KIR_MEM_NATURAL || storage == KIR_MEM_STREAMED) return kir_element_size(e);
+  return storage <= KIR_MEM_U8 ? 1 : 2;
 }
 static inline bool kir_same_type(kir_type a, kir_type b) {
   return a.element == b.element && a.lanes == b.lanes;

@@ -17,7 +17,7 @@ static void print_bits(text_buffer *out, kir_element element, int64_t bits) {
 }
 
 static void print_access(text_buffer *out, const kir_insn *insn) {
-  static const char *const storages[] = {"", " as i8", " as u8", " as i16", " as u16"};
+  static const char *const storages[] = {"", " as i8", " as u8", " as i16", " as u16", " streamed"};
   text_printf(out, " [v%u", insn->a);
   if (insn->b) text_printf(out, " + v%u * %d", insn->b, insn->scale);
   if (insn->imm) text_printf(out, " + %" PRId64, insn->imm);

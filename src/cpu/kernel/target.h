@@ -14,6 +14,7 @@ typedef struct kir_target {
   const char *name;  // "avx2", "avx512", "neon"
   int vector_bytes, vector_registers;
   int l1_bytes, l2_bytes;  // of one core's data caches
+  bool streams;            // it has KIR_MEM_STREAMED, and aligning long loops is worth their code
   // Asked about the ops from ADD to CLZ and the conversions, with the result's type and the first
   // operand's. The builder expands what is missing, lane by lane if it knows no better way. A
   // target has every scalar form but ROTL and the half conversions.

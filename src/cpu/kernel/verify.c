@@ -121,6 +121,8 @@ static bool access_is_valid(const verifier *v, const kir_insn *insn) {
     return false;
   if (insn->op == KIR_PREFETCH) return true;
   kir_type t = insn->op == KIR_LOAD ? insn->type : v->insns[insn->c].type;
+  if (insn->storage == KIR_MEM_STREAMED)
+    return insn->op == KIR_STORE && is_number(t) && t.lanes >= 4;
   return insn->storage == KIR_MEM_NATURAL ? is_number(t)
                                           : t.element == KIR_I32 && insn->storage <= KIR_MEM_U16;
 }

@@ -85,20 +85,28 @@ static bool may_overwrite(const lowering *l, const plan_step *step, int i, const
   return consumed_operand(l, step, i) == v;
 }
 
+// The memory of a value that `reader`, which runs together with the step, reads for the last time.
+static place *dying_input(const lowering *l, const plan_step *step, const plan_step *reader) {
+  for (int j = 0; j < reader->reads.count; j++) {
+    const plan_value *v = reader->reads.items[j].value;
+    slot *s = &l->slots[v->value->id];
+    if (v->block == step->block && s->memory.owned_bytes > 0 && s->tiles == 0 &&
+        !(v->step && v->step->group == step->group) &&
+        ir_type_bytes(v->value->type) == ir_type_bytes(step->op->results[0]->type) &&
+        may_overwrite(l, step, 0, v))
+      return &s->memory;
+  }
+  return NULL;
+}
+
 // A dying operand's memory, which is likely still in the cache.
 static place *reusable_operand(const lowering *l, const plan_step *step, int i) {
   const plan_value *consumed = consumed_operand(l, step, i);
   if (consumed && consumed->block == step->block) return &l->slots[consumed->value->id].memory;
-  for (int j = 0; j < step->reads.count && step->kind == STEP_MAP; j++) {
-    const plan_value *v = step->reads.items[j].value;
-    slot *s = &l->slots[v->value->id];
-    if (v->block == step->block && s->memory.owned_bytes > 0 && s->tiles == 0 &&
-        !(v->step && v->step->group == step->group) &&
-        ir_type_bytes(v->value->type) == ir_type_bytes(step->op->results[i]->type) &&
-        may_overwrite(l, step, i, v))
-      return &s->memory;
-  }
-  return NULL;
+  place *found = NULL;
+  for (int j = 0; j < step->group->steps.count && step->kind == STEP_MAP && !found; j++)
+    found = dying_input(l, step, step->group->steps.items[j]);
+  return found;
 }
 
 kir_value place_result(lowering *l, const plan_step *step, int i) {

@@ -123,6 +123,7 @@ enum {
   X(VZEROUPPER, "vzeroupper", "", BARE, 0x177, 0, X86_VEX)                                         \
   X(VMOVUPS, "vmovups", "vV", RM, 0x110, X86_FULL, X86_AVX)                                        \
   X(VMOVUPS_STORE, "vmovups", "Mv", MR, 0x111, X86_FULL, X86_AVX)                                  \
+  X(VMOVNTPS, "vmovntps", "Mv", MR, 0x12B, X86_FULL, X86_AVX)                                      \
   X(VMOVSS, "vmovss", "xM", RM, 0xF3110, 4, X86_AVX)                                               \
   X(VMOVSD, "vmovsd", "xM", RM, 0xF2110, 8, X86_AVX | X86_EVEX_W)                                  \
   X(VMOVSS_STORE, "vmovss", "Mx", MR, 0xF3111, 4, X86_AVX)                                         \

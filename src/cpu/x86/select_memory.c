@@ -57,6 +57,8 @@ static mir_value store(selector *s, const kir_insn *insn) {
   if (is_general(type))
     return at_address(
         s, x86_describe(general_store(size), MIR_NO_BANK, 0, element_size(type), value, 0), insn);
+  if (insn->storage == KIR_MEM_STREAMED)
+    return at_address(s, x86_describe(X86_VMOVNTPS, MIR_NO_BANK, 0, size, value, 0), insn);
   const mir_insn *source = insn_of(s, value);
   if (lane == 2 && s->insns[insn->c].op == KIR_FLOAT_TO_HALF && source->opcode == X86_VPMOVZXWD)
     value = source->in[1];

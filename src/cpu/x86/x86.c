@@ -102,6 +102,7 @@ kir_target x86_target(x86_processor processor) {
                       .vector_registers = processor.has_avx512 ? 32 : 16,
                       .l1_bytes = processor.l1_bytes,
                       .l2_bytes = processor.l2_bytes,
+                      .streams = true,
                       .has_op = has_op,
                       .generate = generate};
 }

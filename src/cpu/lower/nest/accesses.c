@@ -135,7 +135,9 @@ static void store_lanes(const nest_walk *w, const nest_store *store) {
   bool contiguous = !is_irregular(w, store->at) && lane_stride(w, store->at) == 1;
   for (int lane = 0; lane < (contiguous ? 1 : w->active); lane++) {
     kir_address to = address_in_lane(w, store->address, dtype_size(dtype), store->at, lane);
-    if (contiguous) {
+    if (w->streams) {
+      kir_store(w->k, KIR_MEM_STREAMED, to, value, w->active);
+    } else if (contiguous) {
       element_store(w->k, dtype, to, value, w->active);
     } else {
       element_store(w->k, dtype, to, kir_extract(w->k, value, lane, 1), 1);

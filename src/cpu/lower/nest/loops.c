@@ -189,19 +189,12 @@ static void emit_reduction(nest_walk *w, int budget) {
   emit_stores(w);
 }
 
-// Emits the trips [first, end) of the piece.
-static void emit_piece(nest_walk *w, int depth, const piece *p, kir_value first, kir_value end,
-                       int budget, kir_value *state) {
-  kir_builder *k = w->k;
+static void emit_body(nest_walk *w, int depth, const piece *p, range indices, kir_value index,
+                      int budget, kir_value *state) {
   expr *atom = w->loops[depth]->atom;
-  int carried = state ? w->n->accumulators.count : 0;
-  kir_value start = kir_index(k, p->start);
-  kir_value index = kir_for(k, kir_add(k, start, kir_binary_imm(k, KIR_MUL, first, p->active)),
-                            kir_add(k, start, kir_binary_imm(k, KIR_MUL, end, p->active)),
-                            p->active, carried, state);
   range whole = atom->bounds;
   uint64_t bound = w->bound;
-  atom->bounds = (range){p->start, p->start + p->trips * p->active - 1};
+  atom->bounds = indices;
   w->level++;
   w->bound |= atom->depends;
   if (atom == w->vector) {
@@ -209,12 +202,30 @@ static void emit_piece(nest_walk *w, int depth, const piece *p, kir_value first,
     w->active = p->active;
     w->guards_vary = p->guards_vary;
   }
-  bind_expr(w, atom, p->trips == 1 ? start : index);
+  bind_expr(w, atom, index);
   emit_level(w, depth + 1, budget, state);
   if (atom == w->vector) w->lanes = w->active = 1;
   forget_from_level(w->n, w->level--);
   w->bound = bound;
   atom->bounds = whole;
+}
+
+void emit_points(nest_walk *w, kir_value index, int lanes, int active) {
+  piece anywhere = {.lanes = lanes, .active = active};
+  emit_body(w, 0, &anywhere, w->loops[0]->atom->bounds, index, 1, NULL);
+}
+
+// Emits the trips [first, end) of the piece.
+static void emit_piece(nest_walk *w, int depth, const piece *p, kir_value first, kir_value end,
+                       int budget, kir_value *state) {
+  kir_builder *k = w->k;
+  int carried = state ? w->n->accumulators.count : 0;
+  kir_value start = kir_index(k, p->start);
+  kir_value index = kir_for(k, kir_add(k, start, kir_binary_imm(k, KIR_MUL, first, p->active)),
+                            kir_add(k, start, kir_binary_imm(k, KIR_MUL, end, p->active)),
+                            p->active, carried, state);
+  emit_body(w, depth, p, (range){p->start, p->start + p->trips * p->active - 1},
+            p->trips == 1 ? start : index, budget, state);
   kir_end_loop(k, carried, state);
 }
 
@@ -252,5 +263,10 @@ static void emit_level(nest_walk *w, int depth, int budget, kir_value *state) {
 
 void emit_loops(nest_walk *w) {
   bind_given_variables(w);
+  if (is_long_loop(w)) {
+    emit_marked(w);
+    emit_long_loop(w);
+    return;
+  }
   emit_level(w, 0, (int)min_i64(MAX_BODY_COPIES, MAX_NEST_INSTRUCTIONS / w->body_cost), NULL);
 }

@@ -21,10 +21,16 @@ typedef struct nest_walk {
   uint64_t bound;     // as in `depends`: what has a value here
   int lanes, active;  // of vectors here, and how many of them count
   bool guards_vary;   // some condition may differ between lanes
+  bool streams;       // stores are whole lines that bypass the caches
 } nest_walk;
 
 void choose_loops(nest_walk *w, bool may_share);
 void emit_loops(nest_walk *w);
+// In place of the general loops, for a nest that is one long run.
+bool is_long_loop(const nest_walk *w);
+void emit_long_loop(nest_walk *w);
+// The body of such a nest, for `active` points from `index` on.
+void emit_points(nest_walk *w, kir_value index, int lanes, int active);
 
 // Marking finds what is still to be computed, leaving out the sides that conditions rule out
 // within the variables' current bounds.

@@ -1,0 +1,58 @@
+// Long loops, which align themselves and may stream their results, at each kind of alignment.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/api_fixture.h"
+
+enum { SHORT = 140001, STREAMED = 3200003, ROOM = (STREAMED + 63) / 16 * 16, UNTOUCHED = -7 };
+
+// main(x, y) = (a, a - y reversed), where a = x + 0, 1, 2...
+static void compile_for(api_fixture *f, int count) {
+  char type[40], text[600];
+  snprintf(type, sizeof type, "tensor<%dxi32>", count);
+  snprintf(
+      text, sizeof text,
+      "func.func @main(%%x: %1$s {tf.aliasing_output = 0 : i32}, %%y: %1$s) -> (%1$s, %1$s) {\n"
+      "  %%i = stablehlo.iota dim = 0 : %1$s\n"
+      "  %%r = stablehlo.reverse %%y, dims = [0] : %1$s\n"
+      "  %%a = stablehlo.add %%x, %%i : %1$s\n"
+      "  %%b = stablehlo.subtract %%a, %%r : %1$s\n"
+      "  return %%a, %%b : %1$s, %1$s\n}",
+      type);
+  api_compile(f, text, NULL);
+}
+
+static void check_call(api_fixture *f, int count, int32_t *x, int32_t *y, int32_t *a, int32_t *b) {
+  a[-1] = a[count] = b[-1] = b[count] = UNTOUCHED;
+  for (int i = 0; i < count; i++) {
+    b[i] = a[i] = UNTOUCHED;
+    x[i] = 3 * i;
+    y[i] = i;
+  }
+  api_expect_ok(f, hlorun_function_call(f->function, (const void *[]){x, y}, 2, (void *[]){a, b}, 2,
+                                        NULL, &f->err));
+  for (int i = 0; i < count; i++)
+    if (a[i] != 4 * i || b[i] != 4 * i - (count - 1 - i)) fail_msg("element %d of %d", i, count);
+  assert_true(a[-1] == UNTOUCHED && a[count] == UNTOUCHED);
+  assert_true(b[-1] == UNTOUCHED && b[count] == UNTOUCHED);
+}
+
+static void results_are_right_at_any_alignment(void **state) {
+  static const int offsets[][2] = {{16, 16}, {1, 1}, {4, 4}, {15, 15}, {16, 3}};
+  int32_t *memory = aligned_alloc(64, 4 * sizeof(int32_t) * ROOM);
+  assert_non_null(memory);
+  int32_t *x = memory + 5, *y = memory + ROOM;
+  for (int size = 0; size < 2; size++) {
+    int count = size ? STREAMED : SHORT;
+    compile_for(*state, count);
+    for (size_t i = 0; i < COUNT_OF(offsets); i++)
+      check_call(*state, count, x, y, y + ROOM + offsets[i][0], y + ROOM + ROOM + offsets[i][1]);
+    check_call(*state, count, x, y, x, y + ROOM + 5);
+  }
+  free(memory);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {API_TEST(results_are_right_at_any_alignment)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
