@@ -8,7 +8,7 @@ enum { SHORT = 140001, STREAMED = 3200003, ROOM = (STREAMED + 63) / 16 * 16, UNT
 
 // main(x, y) = (a, a - y reversed), where a = x + 0, 1, 2...
 static void compile_for(api_fixture *f, int count) {
-  char type[40], text[600];
+  char type[40], text[700];
   snprintf(type, sizeof type, "tensor<%dxi32>", count);
   snprintf(
       text, sizeof text,
