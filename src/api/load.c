@@ -19,24 +19,24 @@ void program_list(hlorun_program *program, digest fingerprint, const char *name,
 }
 
 // `place` is what messages call the program.
-static hlorun_status read_into(hlorun_program *program, const void *bytes, size_t size,
+static hlorun_status read_into(hlorun_program *program, const file_contents *file,
                                const char *place, const hlorun_load_options *options,
                                hlorun_error *err) {
   fenv_t found = enter_default_float_environment();
-  hlorun_status status = read_program(&program->module, size > 0 ? bytes : "", size, place, err);
+  hlorun_status status = read_program_file(&program->module, file, place, err);
   fesetenv(&found);
   TRY(status);
   TRY(argument_order_apply(options, &program->module, place, err));
-  return program_describe(program, (int64_t)size + SPARE_SIGNATURE_BUDGET, err);
+  return program_describe(program, (int64_t)file->size + SPARE_SIGNATURE_BUDGET, err);
 }
 
-static hlorun_status load(hlorun_client *client, const void *bytes, size_t size, const char *path,
+static hlorun_status load(hlorun_client *client, const file_contents *file, const char *path,
                           const hlorun_load_options *options, hlorun_program **out,
                           hlorun_error *err) {
   TRY(check_flags(options->flags, HLORUN_KEEP_LOADED, err));
   bool keep = options->flags & HLORUN_KEEP_LOADED;
   const char *name = options->name ? options->name : "";
-  registry_entry wanted = {digest_of(bytes, size, LOADED_FROM_BYTES), .key = name,
+  registry_entry wanted = {digest_of(file->data, file->size, LOADED_FROM_BYTES), .key = name,
                            .key_size = strlen(name)};
   TRY(argument_order_digest(options, &wanted.fingerprint, err));
   *out = registry_find(&client->loaded, &wanted, keep);
@@ -44,7 +44,7 @@ static hlorun_status load(hlorun_client *client, const void *bytes, size_t size,
 
   hlorun_program *program = program_new(client);
   if (!program) return FAIL_NO_MEMORY(err);
-  hlorun_status status = read_into(program, bytes, size, options->name ? name : path, options, err);
+  hlorun_status status = read_into(program, file, options->name ? name : path, options, err);
   if (status == HLORUN_OK) {
     name = arena_copy_string(&program->module.memory, name, wanted.key_size);
     if (!name) status = FAIL_NO_MEMORY(err);
@@ -61,7 +61,8 @@ hlorun_status hlorun_program_load(hlorun_client *client, const void *bytes, size
   if (size > 0) REQUIRE(bytes, err);
   hlorun_load_options chosen;
   TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
-  return load(client, bytes, size, NULL, &chosen, out, err);
+  return load(client, &(file_contents){.data = (char *)bytes, .size = size}, NULL, &chosen, out,
+              err);
 }
 
 hlorun_status hlorun_program_load_file(hlorun_client *client, const char *path,
@@ -74,9 +75,9 @@ hlorun_status hlorun_program_load_file(hlorun_client *client, const char *path,
   TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
 
   file_contents file = {.allocator = client->context.allocator};
-  hlorun_status status = file_read(path, &file, err);
-  if (status == HLORUN_OK) status = load(client, file.data, file.size, path, &chosen, out, err);
-  memory_release(file.allocator, file.data);
+  hlorun_status status = open_program_file(path, &file, err);
+  if (status == HLORUN_OK) status = load(client, &file, path, &chosen, out, err);
+  file_release(&file);
   return status;
 }
 

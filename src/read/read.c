@@ -1,62 +1,62 @@
 #include "read/read.h"
 
-#include <string.h>
-
+#include "read/bytecode/bytecode.h"
 #include "read/call_graph.h"
+#include "read/encoding.h"
+#include "read/foreign.h"
+#include "read/hlo_proto/hlo_proto.h"
+#include "read/hlo_text/hlo_text.h"
+#include "read/jax_export/jax_export.h"
 #include "read/mlir_text/mlir_text.h"
 
-#define EXPORT_AS_TEXT "export StableHLO text, as jax.jit(f).lower(*args).as_text() does"
-
-enum { SNIFFED_SIZE = 256 };
-
-static const struct {
-  const char *magic;
-  hlorun_status status;
-  const char *message;
-} other_formats[] = {
-    {"ML\xEFR", HLORUN_UNSUPPORTED, "MLIR bytecode is not supported yet; " EXPORT_AS_TEXT},
-    {"HloModule", HLORUN_UNSUPPORTED, "HLO text is not supported yet; " EXPORT_AS_TEXT},
-    {"\x93NUMPY", HLORUN_INVALID_INPUT, "this is a NumPy array, not a program; " EXPORT_AS_TEXT},
-    {"\xFF\xFE", HLORUN_INVALID_INPUT, "the text is in UTF-16; save it as UTF-8"},
-    {"\xFE\xFF", HLORUN_INVALID_INPUT, "the text is in UTF-16; save it as UTF-8"},
-};
-
-static bool starts_with(const char *bytes, size_t size, const char *prefix) {
-  return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+static hlorun_status read_utf8(ir_module *module, program_source *source, hlorun_error *err) {
+  byte_reader text = source->bytes;
+  if (bytes_left(&text) == 0)
+    return FAIL(err, HLORUN_INVALID_INPUT, source_place(source), "the program is empty");
+  const char *description = describe_foreign_file(text);
+  if (description) return FAIL(err, HLORUN_INVALID_INPUT, source_place(source), "%s", description);
+  if (is_hlo_text(text)) return read_hlo_text(module, source, err);
+  return read_mlir_text(module, (const char *)text.at, bytes_left(&text), source_place(source),
+                        err);
 }
 
-static bool looks_binary(const char *bytes, size_t size) {
-  for (size_t i = 0; i < size && i < SNIFFED_SIZE; i++)
-    if ((unsigned char)bytes[i] < '\t') return true;
-  return false;
+static hlorun_status read_text(ir_module *module, program_source *source, hlorun_error *err) {
+  text_buffer transcoded = {.allocator = module->memory.allocator};
+  hlorun_status status = text_to_utf8(&source->bytes, &transcoded, source_place(source), err);
+  if (status == HLORUN_OK) status = read_utf8(module, source, err);
+  text_free(&transcoded);
+  return status;
 }
 
-static hlorun_status check_is_text(const char *bytes, size_t size, source_loc file,
-                                   hlorun_error *err) {
-  if (size == 0) return FAIL(err, HLORUN_INVALID_INPUT, file, "the program is empty");
-  for (size_t i = 0; i < COUNT_OF(other_formats); i++)
-    if (starts_with(bytes, size, other_formats[i].magic))
-      return FAIL(err, other_formats[i].status, file, "%s", other_formats[i].message);
-  if (looks_binary(bytes, size))
-    return FAIL(err, HLORUN_INVALID_INPUT, file,
-                "this is binary data, not MLIR text; " EXPORT_AS_TEXT);
-  return HLORUN_OK;
+static hlorun_status read_any(ir_module *module, program_source *source, hlorun_error *err) {
+  if (is_bytecode(source->bytes)) return read_bytecode(module, source, source->bytes, err);
+  if (is_jax_export(source->bytes)) return read_jax_export(module, source, err);
+  if (is_hlo_proto(source->bytes)) return read_hlo_proto(module, source, err);
+  return read_text(module, source, err);
+}
+
+hlorun_status read_program_file(ir_module *module, const file_contents *file, const char *file_name,
+                                hlorun_error *err) {
+  program_source source = {.bytes = bytes_of(file->size > 0 ? file->data : "", file->size),
+                           .file = file};
+  if (file_name) {
+    source.name = arena_copy_string(&module->memory, file_name, strlen(file_name));
+    if (!source.name) return FAIL_NO_MEMORY(err);
+  }
+  file_drop_pages(file);
+  TRY(read_any(module, &source, err));
+  return check_call_graph(module, err);
 }
 
 hlorun_status read_program(ir_module *module, const void *bytes, size_t size, const char *file_name,
                            hlorun_error *err) {
-  static const char byte_order_mark[] = "\xEF\xBB\xBF";
-  const char *text = bytes;
-  if (starts_with(text, size, byte_order_mark)) {
-    text += strlen(byte_order_mark);
-    size -= strlen(byte_order_mark);
-  }
-  // A C caller may well count a string's final NUL.
-  if (size > 0 && text[size - 1] == '\0') size--;
-  TRY(check_is_text(text, size, (source_loc){.file = file_name}, err));
-  const char *file =
-      file_name ? arena_copy_string(&module->memory, file_name, strlen(file_name)) : NULL;
-  if (file_name && !file) return FAIL_NO_MEMORY(err);
-  TRY(read_mlir_text(module, text, size, (source_loc){.file = file}, err));
-  return check_call_graph(module, err);
+  return read_program_file(module, &(file_contents){.data = (char *)bytes, .size = size}, file_name,
+                           err);
+}
+
+hlorun_status open_program_file(const char *path, file_contents *out, hlorun_error *err) {
+  const char *description = describe_folder(path);
+  if (description)
+    return FAIL(err, HLORUN_INVALID_INPUT, (source_loc){.file = path}, "%s", description);
+  return file_map(path, out, err);
 }

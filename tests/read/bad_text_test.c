@@ -35,8 +35,8 @@ static void mistakes_are_named_with_their_place(void **state) {
   static const error_case cases[] = {
       {"", " the program is empty"},
       {"\x93NUMPY\x01", " this is a NumPy array"},
-      {"\xFF\xFEm", " the text is in UTF-16"},
-      {"PK\x03\x04", " this is binary data"},
+      {"\xFF\xFEm", " the file is truncated"},
+      {"PK\x03\x04", " this is a zip archive"},
       {"import jax",
        "1:1: expected StableHLO text, which starts with 'module' or 'func.func', found 'import'"},
       {"module {}\r\n", "2:1: expected a function, found the end of the text"},
@@ -98,8 +98,6 @@ static void mistakes_are_named_with_their_place(void **state) {
 static void what_is_not_supported_says_so(void **state) {
   (void)state;
   static const error_case cases[] = {
-      {"ML\xEFR\x0D", " MLIR bytecode is not supported yet"},
-      {"HloModule jit_f", " HLO text is not supported yet"},
       {"module {} module {}", "1:11: a file may hold only one module"},
       {WITH_TYPE("tensor<2xi7>"), "1:27: StableHLO has no element type i7"},
       {WITH_TYPE("memref<2xf32>"), "1:18: memref types are not supported"},
@@ -159,27 +157,6 @@ static void nesting_is_bounded(void **state) {
   }
 }
 
-// From the very end of an allocation, so that a sanitizer sees any read past its end.
-static hlorun_status read_and_verify(const char *text, size_t size, const hlorun_allocator *hooks) {
-  char *copy = malloc(size + 1);
-  assert_non_null(copy);
-  memcpy(copy + 1, text, size);
-  ir_module module = {.memory = {.allocator = hooks}};
-  hlorun_error err = {0};
-  hlorun_status status = read_program(&module, copy + 1, size, "p.mlir", &err);
-  free(copy);
-  assert_int_equal(err.status, status);
-  if (status == HLORUN_OK) {
-    text_buffer printed = {.allocator = hooks};
-    ir_print_module(&printed, &module);
-    status = printed.failed ? HLORUN_OUT_OF_MEMORY : ir_verify_module(&module, &err);
-    assert_true(status == HLORUN_OK || status == HLORUN_OUT_OF_MEMORY);
-    text_free(&printed);
-  }
-  arena_free(&module.memory);
-  return status;
-}
-
 static const char *const samples[] = {"tests/read/every_op.mlir",
                                       "tests/read/every_op_generic.mlir"};
 
@@ -189,7 +166,7 @@ static void every_truncation_is_refused(void **state) {
     text_buffer text = load_text(samples[i]);
     size_t complete = (size_t)(strrchr(text.data, '}') - text.data);
     for (size_t size = 0; size <= complete; size++)
-      assert_int_not_equal(read_and_verify(text.data, size, NULL), HLORUN_OK);
+      assert_int_not_equal(read_and_verify(text.data, size, NULL).status, HLORUN_OK);
     text_free(&text);
   }
 }
@@ -202,7 +179,7 @@ static void a_changed_byte_gives_an_error_or_a_valid_graph(void **state) {
     for (size_t at = 0; at < text.size; at++) {
       char original = text.data[at];
       text.data[at] = replacements[hash_mix(i, at) % (sizeof replacements - 1)];
-      hlorun_status status = read_and_verify(text.data, text.size, NULL);
+      hlorun_status status = read_and_verify(text.data, text.size, NULL).status;
       assert_true(status == HLORUN_OK || status == HLORUN_INVALID_INPUT ||
                   status == HLORUN_UNSUPPORTED);
       text.data[at] = original;
@@ -227,7 +204,7 @@ static void each_allocation_may_fail(void **state) {
     for (long attempt = 1;; attempt++) {
       counting_allocator counter;
       counting_allocator_init(&counter, attempt);
-      hlorun_status status = read_and_verify(text.data, text.size, &counter.hooks);
+      hlorun_status status = read_and_verify(text.data, text.size, &counter.hooks).status;
       assert_int_equal(counter.live, 0);
       assert_int_equal(status, counter.attempts < attempt ? HLORUN_OK : HLORUN_OUT_OF_MEMORY);
       if (status == HLORUN_OK) break;

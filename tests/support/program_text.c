@@ -1,5 +1,7 @@
 #include "support/program_text.h"
 
+#include <stdlib.h>
+
 #include "base/file.h"
 #include "ir/print.h"
 #include "ir/verify.h"
@@ -46,4 +48,26 @@ text_buffer load_text(const char *path) {
   text_append_bytes(&out, file.data, file.size);
   memory_release(NULL, file.data);
   return out;
+}
+
+// From the very end of an allocation, so that a sanitizer sees any read past its end.
+hlorun_error read_and_verify(const char *text, size_t size, const hlorun_allocator *hooks) {
+  char *copy = malloc(size + 1);
+  assert_non_null(copy);
+  memcpy(copy + 1, text, size);
+  ir_module module = {.memory = {.allocator = hooks}};
+  hlorun_error err = {0};
+  hlorun_status status = read_program(&module, copy + 1, size, "p.mlir", &err);
+  free(copy);
+  assert_int_equal(err.status, status);
+  if (status == HLORUN_OK) {
+    text_buffer printed = {.allocator = hooks};
+    ir_print_module(&printed, &module);
+    status = printed.failed ? HLORUN_OUT_OF_MEMORY : ir_verify_module(&module, &err);
+    assert_true(status == HLORUN_OK || status == HLORUN_OUT_OF_MEMORY);
+    text_free(&printed);
+  }
+  arena_free(&module.memory);
+  err.status = status;
+  return err;
 }

@@ -1,0 +1,213 @@
+// The values of fields.
+#include "read/hlo/model.h"
+#include "read/words.h"
+
+enum { MOST_DEVICES = 1 << 16 };
+
+ir_attr hlo_integer(hlorun_dtype dtype, int64_t value) {
+  return (ir_attr){.kind = IR_ATTR_INT, .dtype = dtype, .integer = value};
+}
+
+bool hlo_integers(hlo_module *h, ir_ints list, ir_attr *out) {
+  ir_attr *items = HLO_ARRAY(h, ir_attr, list.count);
+  CHECK(items);
+  for (int i = 0; i < list.count; i++) items[i] = hlo_integer(HLORUN_DTYPE_NONE, list.items[i]);
+  *out = (ir_attr){.kind = IR_ATTR_ARRAY, .count = list.count, .items = items};
+  return true;
+}
+
+bool hlo_text(hlo_module *h, ir_attr_kind kind, span text, ir_attr *out) {
+  *out = (ir_attr){.kind = kind,
+                   .text = arena_copy_string(&h->m.scratch.memory, text.start, text.length),
+                   .length = text.length};
+  return out->text || ir_fail_no_memory(&h->m.b);
+}
+
+static int64_t *new_matrix(hlo_module *h, int64_t height, int64_t width, ir_attr *out) {
+  if (height * width > MOST_DEVICES) {
+    HLO_UNSUPPORTED(h, "a list of devices may have at most %d entries", MOST_DEVICES);
+    return NULL;
+  }
+  int64_t *items = ir_allocate(&h->m.b, (size_t)(height * width), sizeof *items);
+  *out = (ir_attr){.kind = IR_ATTR_TENSOR,
+                   .type = ir_tensor_type(&h->m.b, HLORUN_I64, 2, (int64_t[]){height, width}),
+                   .data = items};
+  return out->type ? items : NULL;
+}
+
+bool hlo_matrix(hlo_module *h, ir_ints items, int width, ir_attr *out) {
+  int height = items.count / width;
+  int64_t *copy = new_matrix(h, height, width, out);
+  for (int i = 0; copy && i < height * width; i++) copy[i] = items.items[i];
+  return copy != NULL;
+}
+
+bool hlo_rows(hlo_module *h, hlo_row_list rows, ir_attr *out) {
+  int64_t width = 0;
+  for (int i = 0; i < rows.count; i++) width = max_i64(width, rows.items[i].count);
+  int64_t *next = new_matrix(h, rows.count, width, out);
+  for (int i = 0; next && i < rows.count; i++)
+    for (int j = 0; j < width; j++) *next++ = j < rows.items[i].count ? rows.items[i].items[j] : -1;
+  return next != NULL;
+}
+
+static bool fail_groups(hlo_module *h) {
+  return HLO_INVALID(h, "the replica groups do not divide an array of up to %d devices",
+                     MOST_DEVICES);
+}
+
+bool hlo_iota_groups(hlo_module *h, int64_t size, ir_ints dims, ir_ints permutation, ir_attr *out) {
+  int64_t strides[IR_MAX_RANK];
+  int64_t count = 1;
+  if (dims.count > IR_MAX_RANK || (permutation.count != 0 && permutation.count != dims.count))
+    return fail_groups(h);
+  for (int d = dims.count - 1; d >= 0; d--) {
+    strides[d] = count;
+    if (dims.items[d] < 1 || dims.items[d] > MOST_DEVICES / count ||
+        (permutation.count > 0 && !ir_ints_contain(permutation, d)))
+      return fail_groups(h);
+    count *= dims.items[d];
+  }
+  if (size < 1 || count % size != 0) return fail_groups(h);
+  int64_t *devices = new_matrix(h, count / size, size, out);
+  for (int64_t i = 0; devices && i < count; i++) {
+    int64_t rest = i;
+    for (int d = dims.count - 1; d >= 0; d--) {
+      int64_t axis = permutation.count > 0 ? permutation.items[d] : d;
+      devices[i] += rest % dims.items[axis] * strides[axis];
+      rest /= dims.items[axis];
+    }
+  }
+  return devices != NULL;
+}
+
+bool hlo_mesh_groups(hlo_module *h, ir_ints axis_sizes, ir_ints axes, ir_attr *out) {
+  int_list order = {0};
+  int64_t size = 1;
+  if (axis_sizes.count > IR_MAX_RANK) return fail_groups(h);
+  for (int64_t d = 0; d < axis_sizes.count; d++)
+    CHECK(ir_ints_contain(axes, d) || HLO_PUSH(h, &order, d));
+  for (int i = 0; i < axes.count; i++) {
+    int64_t axis = axes.items[i];
+    if (axis < 0 || axis >= axis_sizes.count ||
+        __builtin_mul_overflow(size, axis_sizes.items[axis], &size))
+      return fail_groups(h);
+    CHECK(HLO_PUSH(h, &order, axis));
+  }
+  return hlo_iota_groups(h, size, axis_sizes, ints_of(order), out);
+}
+
+bool hlo_refuse_mesh(hlo_module *h) {
+  return HLO_UNSUPPORTED(h,
+                         "replica groups over parts of a mesh's axes, or over a mesh with its own "
+                         "order of devices, are not supported; export the program as StableHLO");
+}
+
+bool hlo_precisions(hlo_module *h, ir_ints levels, ir_attr *out) {
+  static const char *const names[] = {"DEFAULT", "HIGH", "HIGHEST"};
+  enum { OPERANDS = 2 };
+  ir_attr *items = HLO_ARRAY(h, ir_attr, OPERANDS);
+  CHECK(items);
+  *out = (ir_attr){.kind = IR_ATTR_ARRAY, .items = items};
+  for (int i = 0; i < OPERANDS; i++) {
+    uint64_t level = i < levels.count ? (uint64_t)levels.items[i] : 0;
+    if (level >= COUNT_OF(names)) level = 0;
+    if (level > 0) out->count = OPERANDS;
+    CHECK(hlo_text(h, IR_ATTR_ENUM, span_of(names[level]), &items[i]));
+    items[i].mnemonic = "precision";
+  }
+  return true;
+}
+
+bool hlo_add_attribute(hlo_module *h, hlo_instruction *to, const char *name, ir_attr value) {
+  value.name = name;
+  // Most instructions have one or two, and a list would start with room for many.
+  if (to->attributes.capacity == 0) {
+    to->attributes.items = HLO_ARRAY(h, ir_attr, 1);
+    CHECK(to->attributes.items);
+    to->attributes.capacity = 1;
+  }
+  return HLO_PUSH(h, &to->attributes, value);
+}
+
+bool hlo_add_literal(hlo_module *h, hlo_instruction *to, const ir_type *type,
+                     const void *elements) {
+  return hlo_add_attribute(
+      h, to, "value",
+      (ir_attr){.kind = IR_ATTR_TENSOR, .type = type, .data = elements, .splat = type->count == 1});
+}
+
+static bool make_channel(hlo_module *h, const hlo_instruction *of, int64_t id, ir_attr *out) {
+  enum { BETWEEN_DEVICES = 1 };
+  ir_attr *members = HLO_ARRAY(h, ir_attr, 2);
+  CHECK(members);
+  bool is_transfer = of->opcode->form == FORM_SEND || of->opcode->form == FORM_RECV;
+  members[0] = (ir_attr){.kind = IR_ATTR_INT, .name = "handle", .integer = id};
+  members[1] =
+      (ir_attr){.kind = IR_ATTR_INT, .name = "type", .integer = is_transfer ? BETWEEN_DEVICES : 0};
+  *out =
+      (ir_attr){.kind = IR_ATTR_STRUCT, .mnemonic = "channel_handle", .count = 2, .items = members};
+  return true;
+}
+
+static bool make_enum(hlo_module *h, const hlo_field *field, int64_t position, ir_attr *out) {
+  const char *words = field->detail;
+  for (int64_t i = 0; *words; i++) {
+    span word = take_word(&words);
+    if (i == position) return hlo_text(h, IR_ATTR_STRING, word, out);
+  }
+  return HLO_INVALID(h, "%s has no case %lld", field->key, (long long)position);
+}
+
+bool hlo_add_number(hlo_module *h, hlo_instruction *to, const hlo_field *field, int64_t value) {
+  ir_attr attr = hlo_integer(HLORUN_I64, value);
+  switch (field->kind) {
+    case FIELD_COUNT: attr.integer = value == 0 ? 1 : value; break;
+    case FIELD_BOOL: attr = hlo_integer(HLORUN_BOOL, value != 0); break;
+    case FIELD_FLAG: attr = (ir_attr){.kind = IR_ATTR_UNIT}; break;
+    case FIELD_CHANNEL: CHECK(make_channel(h, to, value, &attr)); break;
+    case FIELD_ENUM: CHECK(make_enum(h, field, value, &attr)); break;
+    case FIELD_POSITION: attr = hlo_integer(HLORUN_I32, value & INT32_MAX); break;
+    default: break;
+  }
+  bool is_optional =
+      field->kind == FIELD_FLAG || field->kind == FIELD_CHANNEL || field->kind == FIELD_POSITION;
+  return (is_optional && value <= 0) || hlo_add_attribute(h, to, field->name, attr);
+}
+
+bool hlo_add_compound(hlo_module *h, hlo_instruction *to, const hlo_field *field, ir_attr value) {
+  bool is_idle = (field->kind == FIELD_PRECISIONS && value.count == 0) ||
+                 (field->kind == FIELD_WORD && value.length == 0) ||
+                 (field->kind == FIELD_WINDOW_PADDING && value.type->count == 0);
+  return is_idle || hlo_add_attribute(h, to, field->name, value);
+}
+
+const ir_attr *hlo_attribute(const hlo_instruction *instruction, const char *name) {
+  return ir_attr_get(&(ir_attr){.kind = IR_ATTR_DICTIONARY,
+                                .count = instruction->attributes.count,
+                                .items = instruction->attributes.items},
+                     name);
+}
+
+static bool add_default(hlo_module *h, hlo_instruction *to, const hlo_field *field) {
+  ir_attr empty = {.kind = IR_ATTR_ARRAY};
+  switch (field->kind) {
+    case FIELD_COUNT:
+    case FIELD_BOOL: return hlo_add_number(h, to, field, 0);
+    case FIELD_ENUM:
+      return strcmp(field->name, "transpose_a") != 0 || hlo_add_number(h, to, field, 1);
+    case FIELD_GROUPS: CHECK(hlo_rows(h, (hlo_row_list){0}, &empty)); break;
+    case FIELD_INTS:
+    case FIELD_WINDOW:
+    case FIELD_SLICE:
+    case FIELD_PADDING: break;
+    default: return true;
+  }
+  return hlo_add_attribute(h, to, field->name, empty);
+}
+
+bool hlo_add_defaults(hlo_module *h, hlo_instruction *to) {
+  for (const hlo_field *field = to->opcode->fields; field->name; field++)
+    CHECK(hlo_attribute(to, field->name) || add_default(h, to, field));
+  return true;
+}

@@ -1,0 +1,161 @@
+// The serialization's own version number is not to be trusted, so this goes by which fields exist.
+#include "read/jax_export/jax_export.h"
+
+#include "base/text.h"
+#include "ir/check.h"
+#include "read/bytecode/bytecode.h"
+#include "read/jax_export/flatbuffer.h"
+
+// Fields of the tables Exported and PyTreeDef.
+enum {
+  FUNCTION_NAME = 1,
+  IN_TREE,
+  OUT_TREE = 4,
+  SHORT_DEVICE_COUNT = 6,
+  PLATFORMS = 9,
+  MODULE = 13,
+  KEPT_ARGS = 15,
+  DEVICE_COUNT = 18
+};
+enum { TREE_KIND, TREE_CHILDREN, TREE_KEYS };
+enum { LEAF, DICTIONARY = 4 };
+
+enum { LARGEST_ROOT_OFFSET = 256, MAX_TREE_DEPTH = 128, LONGEST_PATH = 4096 };
+
+typedef struct {
+  ir_builder b;
+  flatbuffer buffer;
+  flat_position root;
+  LIST(ir_python_arg) args;
+  text_buffer path;
+  int64_t nodes_left;  // tables can be shared, so a small file could describe a vast tree
+} export_reader;
+
+bool is_jax_export(byte_reader bytes) {
+  flat_position root = flat_root(&bytes);
+  if (root > LARGEST_ROOT_OFFSET || root % FLAT_OFFSET_SIZE != 0) return false;
+  static const int always_there[] = {FUNCTION_NAME, IN_TREE, OUT_TREE,
+                                     PLATFORMS,     MODULE,  KEPT_ARGS};
+  for (size_t i = 0; i < COUNT_OF(always_there); i++) {
+    flat_position field = flat_field(&bytes, root, always_there[i]);
+    if (field == 0 || field > 2 * LARGEST_ROOT_OFFSET) return false;
+  }
+  return true;
+}
+
+static bool fail_damaged(export_reader *r) {
+  return ir_fail(&r->b, HLORUN_INVALID_INPUT,
+                 "this jax.export serialization is %s; copy it again, in binary mode, or export it "
+                 "anew",
+                 r->buffer.failed ? "truncated" : "damaged");
+}
+
+static flat_position field(export_reader *r, int index) {
+  return flat_field(&r->buffer, r->root, index);
+}
+
+static span string_at(export_reader *r, flat_vector strings, uint32_t index) {
+  byte_reader text = flat_bytes(&r->buffer, flat_item(strings, index, FLAT_OFFSET_SIZE));
+  return (span){(const char *)text.at, bytes_left(&text)};
+}
+
+// The tree is a pair of the positional and the keyword arguments.
+static void extend_path(export_reader *r, int depth, uint32_t index, const span *key) {
+  if (depth == 0) {
+    text_append(&r->path, index == 0 ? "args" : "");
+  } else if (key) {
+    text_printf(&r->path, depth == 1 ? "%.*s" : "['%.*s']", (int)min_i64(key->length, LONGEST_PATH),
+                key->start);
+  } else {
+    text_printf(&r->path, "[%u]", index);
+  }
+}
+
+static bool add_leaves(export_reader *r, flat_position tree, int depth) {
+  flatbuffer *buffer = &r->buffer;
+  if (r->path.failed) return ir_fail_no_memory(&r->b);
+  if (tree == 0 || buffer->failed || depth > MAX_TREE_DEPTH || --r->nodes_left < 0)
+    return fail_damaged(r);
+  uint64_t kind = flat_number(buffer, flat_field(buffer, tree, TREE_KIND), 1);
+  if (kind == LEAF) {
+    span path = {r->path.data, (size_t)min_i64((int64_t)r->path.size, LONGEST_PATH)};
+    ir_python_arg arg = {keep_name(&r->b, path), -1};
+    return (arg.name && LIST_PUSH(&r->b.module->memory, &r->args, arg)) || ir_fail_no_memory(&r->b);
+  }
+  flat_vector children =
+      flat_list(buffer, flat_field(buffer, tree, TREE_CHILDREN), FLAT_OFFSET_SIZE);
+  flat_vector keys = flat_list(buffer, flat_field(buffer, tree, TREE_KEYS), FLAT_OFFSET_SIZE);
+  size_t stem = r->path.size;
+  for (uint32_t i = 0; i < children.count; i++) {
+    span key = string_at(r, keys, i);
+    extend_path(r, depth, i, kind == DICTIONARY && i < keys.count ? &key : NULL);
+    CHECK(add_leaves(r, flat_table(buffer, flat_item(children, i, FLAT_OFFSET_SIZE)), depth + 1));
+    r->path.size = stem;
+  }
+  return true;
+}
+
+static bool read_platforms(export_reader *r, ir_exported *out) {
+  flat_vector names = flat_list(&r->buffer, field(r, PLATFORMS), FLAT_OFFSET_SIZE);
+  const char **platforms = ir_allocate(&r->b, names.count, sizeof(char *));
+  CHECK(platforms);
+  for (uint32_t i = 0; i < names.count; i++) {
+    span name = string_at(r, names, i);
+    platforms[i] = keep_name(&r->b, (span){name.start, (size_t)min_i64(name.length, 64)});
+  }
+  out->platforms = platforms;
+  out->platform_count = (int)names.count;
+  return r->b.status == HLORUN_OK;
+}
+
+// The kept arguments are the last of `main`.
+static bool place_args(export_reader *r, ir_function *entry, ir_exported *out) {
+  flat_vector kept = flat_list(&r->buffer, field(r, KEPT_ARGS), sizeof(uint16_t));
+  if (kept.count > (uint32_t)entry->body->arg_count) return fail_damaged(r);
+  int first = entry->body->arg_count - (int)kept.count;
+  for (int i = 0; i < first; i++) out->token_count += entry->body->args[i]->type->kind == IR_TOKEN;
+  for (uint32_t i = 0; i < kept.count; i++) {
+    uint64_t index =
+        flat_number(&r->buffer, flat_item(kept, i, sizeof(uint16_t)), sizeof(uint16_t));
+    if (index >= (uint64_t)r->args.count || r->args.items[index].position >= 0)
+      return fail_damaged(r);
+    ir_python_arg *arg = &r->args.items[index];
+    arg->position = first + (int)i;
+    const char **name = &entry->arg_info[arg->position].name;
+    if (*name) arg->name = *name;
+    *name = arg->name;
+  }
+  out->python_args = r->args.items;
+  out->python_arg_count = r->args.count;
+  return true;
+}
+
+static bool read_export(export_reader *r, program_source *source) {
+  r->root = flat_root(&r->buffer);
+  ir_exported *exported = ir_allocate(&r->b, 1, sizeof *exported);
+  byte_reader artifact = flat_bytes(&r->buffer, field(r, MODULE));
+  CHECK(exported && read_platforms(r, exported) &&
+        add_leaves(r, flat_table(&r->buffer, field(r, IN_TREE)), 0));
+  int64_t devices = (int32_t)flat_number(&r->buffer, field(r, DEVICE_COUNT), sizeof(int32_t));
+  int64_t few = (int16_t)flat_number(&r->buffer, field(r, SHORT_DEVICE_COUNT), sizeof(int16_t));
+  exported->device_count = (int)max_i64(1, max_i64(devices, few));
+  flat_bytes(&r->buffer, field(r, FUNCTION_NAME));  // only to see that it is there
+  if (r->buffer.failed || !is_bytecode(artifact)) return fail_damaged(r);
+
+  r->b.status = read_bytecode(r->b.module, source, artifact, r->b.err);
+  CHECK(r->b.status == HLORUN_OK);
+  ir_function *entry = ir_find_function(r->b.module, "main");
+  CHECK(entry ? place_args(r, entry, exported) : fail_damaged(r));
+  r->b.module->exported = exported;
+  return !r->buffer.failed || fail_damaged(r);
+}
+
+hlorun_status read_jax_export(ir_module *module, program_source *source, hlorun_error *err) {
+  export_reader r = {.b = {.module = module, .loc = {.text = source_place(source)}, .err = err},
+                     .buffer = source->bytes,
+                     .path = {.allocator = module->memory.allocator},
+                     .nodes_left = (int64_t)bytes_left(&source->bytes)};
+  read_export(&r, source);
+  text_free(&r.path);
+  return r.b.status;
+}

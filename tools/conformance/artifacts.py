@@ -1,0 +1,91 @@
+"""Checks the reader of portable artifacts on a StableHLO checkout: artifacts.py HLORUN DIR.
+
+Each sample in tests/vhlo must be the program that its text is. Each file of testdata, serialized
+by jaxlib, must get the verdict that its text gets.
+"""
+
+import argparse
+import difflib
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from jax.interpreters import mlir
+from jaxlib.mlir.dialects import stablehlo
+from jaxlib.mlir.passmanager import PassManager
+from run import check
+
+FROM_THE_FUTURE = "invalid_vhlo_future.mlir.bc"
+
+
+def convert(hlorun: Path, file: Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([hlorun, "convert", file], capture_output=True, text=True, check=False)
+
+
+def twin_difference(hlorun: Path, sample: Path) -> str | None:
+    binary = convert(hlorun, sample)
+    if sample.name == FROM_THE_FUTURE:
+        is_clear = all(part in binary.stderr for part in ("constant_v99", "2.0.0", "0.9.0 to"))
+        return None if is_clear else f"it is not refused clearly: {binary.stderr}"
+    text = convert(hlorun, sample.with_suffix(""))
+    lines = difflib.unified_diff(text.stdout.splitlines(), binary.stdout.splitlines(), n=0)
+    return binary.stderr or text.stderr or "\n".join(list(lines)[2:12]) or None
+
+
+def check_samples(hlorun: Path, samples: list[Path]) -> bool:
+    differences = {sample: why for sample in samples if (why := twin_difference(hlorun, sample))}
+    for sample, why in differences.items():
+        print(f"  FAIL {sample.name}: {why}")
+    print(f"tests/vhlo: {len(samples) - len(differences)} of {len(samples)} samples hold")
+    return not differences
+
+
+def serialize(file: Path) -> bytes:
+    """CHLO has no portable form, and is expanded first."""
+    with mlir.make_ir_context():
+        module = mlir.ir.Module.parse(file.read_text())
+        PassManager.parse("builtin.module(func.func(chlo-legalize-to-stablehlo))").run(
+            module.operation
+        )
+        version = stablehlo.get_current_version()
+        artifact: bytes = stablehlo.serialize_portable_artifact(module, version)
+        return artifact
+
+
+def check_testdata(hlorun: Path, name: str, files: list[Path]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        artifacts = [Path(folder, file.name) for file in files]
+        for file, artifact in zip(files, artifacts, strict=True):
+            artifact.write_bytes(serialize(file))
+        binary, text = (
+            {path.name: why for path, why in check(hlorun, "eval", group)[0].items()}
+            for group in (artifacts, files)
+        )
+    differing = sorted(binary.keys() ^ text.keys())
+    for file_name in differing:
+        print(f"  FAIL {file_name}: {binary.get(file_name, 'only its text fails')}")
+    print(
+        f"{name}: {len(files) - len(differing)} of {len(files)} artifacts get their text's verdict"
+    )
+    return not differing
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("hlorun", type=Path)
+    parser.add_argument("checkout", type=Path)
+    args = parser.parse_args()
+    root = args.checkout if (args.checkout / "testdata").is_dir() else args.checkout / "stablehlo"
+    samples = sorted(root.glob("tests/vhlo/*.bc"))
+    if not samples:
+        sys.exit(f"{root} has no tests/vhlo/*.bc: name the top folder of a StableHLO checkout")
+    stablehlo.register_stablehlo_passes()
+    sound = check_samples(args.hlorun, samples)
+    for name in "testdata", "testdata/quantized":
+        sound &= check_testdata(args.hlorun, name, sorted(root.glob(f"{name}/*.mlir")))
+    return 0 if sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
