@@ -117,7 +117,7 @@ def main() -> None:
     parser.add_argument("timer", type=Path, help="the shapes_timer program")
     parser.add_argument("--rounds", type=int, default=7)
     options = parser.parse_args()
-    xla_timer.configure(async_dispatch=False)
+    xla_timer.configure(async_dispatch=False, one_processor=False)
     with tempfile.TemporaryDirectory() as folder:
         report_hits(options.timer, Path(folder))
         report_first_calls(options.timer, Path(folder), options.rounds)

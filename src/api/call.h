@@ -37,6 +37,17 @@ hlorun_status stage_call(hlorun_function *function, const call *c, char *memory,
 hlorun_status call_check_workspace(const hlorun_function *function, const call *c,
                                    hlorun_error *err);
 
+// Likewise the shapes, where the options of a call on pointers state them.
+static inline hlorun_status call_check_shapes(const hlorun_function *function, const call *c,
+                                              hlorun_error *err) {
+  const port_list *arguments = &function->signature.arguments;
+  const hlorun_shape *shapes = c->on_buffers ? NULL : c->options.input_shapes;
+  for (int i = 0; shapes && i < arguments->count; i++)
+    if (!port_has_shape(&arguments->items[i], shapes[i]))
+      return port_check_shape(arguments, (size_t)i, shapes[i], err);
+  return HLORUN_OK;
+}
+
 // hlorun_function_call, for all but its plainest case.
 hlorun_status dispatch_pointers(hlorun_function *function, const void *const *inputs,
                                 size_t input_count, void *const *outputs, size_t output_count,

@@ -118,9 +118,7 @@ hlorun_status call_check_workspace(const hlorun_function *function, const call *
 hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *err) {
   if (function->dynamic) return call_dynamic(function, c, err);
   if (c->options.workspace) TRY(call_check_workspace(function, c, err));
-  const port_list *arguments = &function->signature.arguments;
-  for (int i = 0; !c->on_buffers && c->options.input_shapes && i < arguments->count; i++)
-    TRY(port_check_shape(arguments, (size_t)i, c->options.input_shapes[i], err));
+  TRY(call_check_shapes(function, c, err));
   return call_static(function, c, c->options.workspace, err);
 }
 

@@ -119,11 +119,7 @@ HOT_INLINE hlorun_status run(const dynamic_function *d, cache_reader *reader,
                              hlorun_function *chosen, const call *c, hlorun_error *err) {
   if (chosen->flags & FUNCTION_IS_INTERIM) count_one(&reader->default_calls);
   // The shapes in the key are known to match. The others are not, where the caller states them.
-  const port_list *arguments = &chosen->signature.arguments;
-  bool states_others =
-      !c->on_buffers && c->options.input_shapes && d->open.count < arguments->count;
-  for (int i = 0; states_others && i < arguments->count; i++)
-    TRY(port_check_shape(arguments, (size_t)i, c->options.input_shapes[i], err));
+  if (d->open.count < chosen->signature.arguments.count) TRY(call_check_shapes(chosen, c, err));
   if (c->options.workspace && !(chosen->flags & FUNCTION_IS_INTERIM)) {
     TRY(call_check_workspace(chosen, c, err));
     return call_static(chosen, c, c->options.workspace, err);

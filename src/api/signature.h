@@ -65,6 +65,13 @@ hlorun_status port_refuse_memory(const port_list *ports, size_t index, const voi
 hlorun_status signature_refuse_counts(const hlorun_signature *signature, size_t input_count,
                                       size_t output_count, hlorun_error *err);
 
+static inline bool port_has_shape(const port *p, hlorun_shape shape) {
+  if (shape.rank != p->info.rank || (shape.rank > 0 && !shape.dims)) return false;
+  for (int d = 0; d < shape.rank; d++)
+    if (shape.dims[d] != p->info.dims[d]) return false;
+  return true;
+}
+
 static inline bool port_accepts_memory(const port *p, const void *memory) {
   return memory ? ((uintptr_t)memory & (p->alignment - 1)) == 0 : p->info.byte_size == 0;
 }
