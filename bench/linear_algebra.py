@@ -33,7 +33,7 @@ def _solve_lower(a: Array, b: Array) -> Array:
 
 def add_factorizations() -> None:
     for shape in [(16,), (64,), (256,), (1024,), (4096, 3), (1024, 8), (256, 16), (64, 32)]:
-        kinds = {
+        kinds: dict[str, tuple[Callable[..., Any], int]] = {
             "cholesky": (jnp.linalg.cholesky, 0),
             "lu": (lax.linalg.lu, 0),
             "solve_vector": (_solve_lower, 1),

@@ -173,7 +173,7 @@ def old_form(target, scalars, inputs, results):
         f"%s{i} = stablehlo.constant dense<{ord(s) if isinstance(s, str) else s}> : {types[i]}"
         for i, s in enumerate(scalars)
     ]
-    layouts = f", operand_layouts = [{', '.join(map(layout, types + [*map(type_of, inputs)]))}]"
+    layouts = f", operand_layouts = [{', '.join(map(layout, [*types, *map(type_of, inputs)]))}]"
     layouts += f", result_layouts = [{', '.join(map(layout, results))}]"
     head, call = custom_call(target, inputs, results, layouts).split("\n", 1)
     call = call.replace('"(', '"(' + "".join(f"%s{i}, " for i in range(len(scalars))))
@@ -191,18 +191,72 @@ def test_old_forms(run):
     packed, taus = (np.ascontiguousarray(x.T) for x in np.linalg.qr(a, "raw"))
     # The target, its scalars, inputs and results, then two things that must be equal.
     table = [
-        ("blas_dtrsm", [0, 1, 1, 0, 3, 3, 1, 2.0], [s, b], [m], lambda x: (x @ np.tril(s).T, 2 * b)),
-        ("lapack_dpotrf", [0, 1, 3], [s], [m, info], lambda u, _: (np.triu(u).T, np.linalg.cholesky(s))),
+        (
+            "blas_dtrsm",
+            [0, 1, 1, 0, 3, 3, 1, 2.0],
+            [s, b],
+            [m],
+            lambda x: (x @ np.tril(s).T, 2 * b),
+        ),
+        (
+            "lapack_dpotrf",
+            [0, 1, 3],
+            [s],
+            [m, info],
+            lambda u, _: (np.triu(u).T, np.linalg.cholesky(s)),
+        ),
         ("lapack_dgetrf", [1, 3, 3], [a], [m, pivots, info], lambda lu, *_: (lu, linalg.lu(a)[0])),
         ("lapack_dgeqrf", [1, 3, 3, 96], [a], [m, v, info, work], lambda r, *_: (r, packed)),
-        ("lapack_dorgqr", [1, 3, 3, 3, 96], [packed, taus], [m, info, work], lambda q, *_: (q, np.linalg.qr(a)[0])),
-        ("lapack_dsyevd", [1, 1, 3], [np.tril(s)], [m, v, info, work, pivots], lambda x, w, *_: (x * w @ x.T, s)),
-        ("lapack_dgesdd", [1, 1, 1, 3, 3, 96], [a], [m, v, m, m, info, pivots, work], lambda _, w, u, vt, *__: (u * w @ vt, a)),
-        ("lapack_dgeev", [1, 3, "N", "V"], [a], [m, m, m, v, v, c, c, info], lambda *r: (r[6] * (r[3] + 1j * r[4]) @ np.linalg.inv(r[6]), a)),
-        ("lapack_dgees", [1, 3, "V", "N"], [a], [m, v, v, m, info, info], lambda *r: (r[3] @ r[0] @ r[3].T, a)),
-        ("lapack_dgehrd", [3, 1, 3, 3, 1, 96], [a], [m, short, info, work], lambda h, *_: (h, linalg.hessenberg(a)[0])),
-        ("lapack_dsytrd", [3, 0, 3, 1, 96], [s], [m, v, short, short, info, work], lambda t, *_: (t, linalg.tridiagonal(s, lower=False)[0])),
-    ]  # fmt: skip
+        (
+            "lapack_dorgqr",
+            [1, 3, 3, 3, 96],
+            [packed, taus],
+            [m, info, work],
+            lambda q, *_: (q, np.linalg.qr(a)[0]),
+        ),
+        (
+            "lapack_dsyevd",
+            [1, 1, 3],
+            [np.tril(s)],
+            [m, v, info, work, pivots],
+            lambda x, w, *_: (x * w @ x.T, s),
+        ),
+        (
+            "lapack_dgesdd",
+            [1, 1, 1, 3, 3, 96],
+            [a],
+            [m, v, m, m, info, pivots, work],
+            lambda _, w, u, vt, *__: (u * w @ vt, a),
+        ),
+        (
+            "lapack_dgeev",
+            [1, 3, "N", "V"],
+            [a],
+            [m, m, m, v, v, c, c, info],
+            lambda *r: (r[6] * (r[3] + 1j * r[4]) @ np.linalg.inv(r[6]), a),
+        ),
+        (
+            "lapack_dgees",
+            [1, 3, "V", "N"],
+            [a],
+            [m, v, v, m, info, info],
+            lambda *r: (r[3] @ r[0] @ r[3].T, a),
+        ),
+        (
+            "lapack_dgehrd",
+            [3, 1, 3, 3, 1, 96],
+            [a],
+            [m, short, info, work],
+            lambda h, *_: (h, linalg.hessenberg(a)[0]),
+        ),
+        (
+            "lapack_dsytrd",
+            [3, 0, 3, 1, 96],
+            [s],
+            [m, v, short, short, info, work],
+            lambda t, *_: (t, linalg.tridiagonal(s, lower=False)[0]),
+        ),
+    ]
     for target, scalars, inputs, types, sides in table:
         for results in run(old_form(target, scalars, inputs, types), *inputs):
             np.testing.assert_allclose(*sides(*results), atol=1e-13, err_msg=target)
