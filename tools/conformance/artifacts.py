@@ -6,6 +6,7 @@ by jaxlib, must get the verdict that its text gets.
 
 import argparse
 import difflib
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from jaxlib.mlir.passmanager import PassManager
 from run import check
 
 FROM_THE_FUTURE = "invalid_vhlo_future.mlir.bc"
+LOCATION = re.compile(r' loc\("[^"]*"\)')  # only the artifacts have them
 
 
 def convert(hlorun: Path, file: Path) -> subprocess.CompletedProcess[str]:
@@ -29,7 +31,7 @@ def twin_difference(hlorun: Path, sample: Path) -> str | None:
         is_clear = all(part in binary.stderr for part in ("constant_v99", "2.0.0", "0.9.0 to"))
         return None if is_clear else f"it is not refused clearly: {binary.stderr}"
     text = convert(hlorun, sample.with_suffix(""))
-    lines = difflib.unified_diff(text.stdout.splitlines(), binary.stdout.splitlines(), n=0)
+    lines = difflib.unified_diff(*(LOCATION.sub("", x.stdout).splitlines() for x in (text, binary)), n=0)
     return binary.stderr or text.stderr or "\n".join(list(lines)[2:12]) or None
 
 

@@ -177,6 +177,7 @@ static bool decode_sub_axis(bytecode_reader *r, byte_reader *in, ir_attr *out) {
 static bool decode_type_attribute(bytecode_reader *r, byte_reader *in, ir_attr *out) {
   const decoded_entry *entry = bc_type_entry(r, bc_read_varint(in));
   CHECK(entry);
+  if (entry->attribute) return copy_from(entry->attribute, out);
   if (!entry->type) return bc_set_text(r, IR_ATTR_OPAQUE, span_of("none"), out);
   *out = (ir_attr){.kind = IR_ATTR_TYPE, .type = entry->type};
   return true;

@@ -190,13 +190,33 @@ static bool read_region(bytecode_reader *r, byte_reader *in, block_header *block
   return true;
 }
 
+static const ir_type **types_in(bytecode_reader *r, const ir_attr *list) {
+  const ir_type **types = bc_allocate_scratch(r, (size_t)list->count, sizeof(ir_type *));
+  for (int i = 0; types && i < list->count; i++) {
+    types[i] = list->items[i].type;
+    if (!types[i]) return NULL;
+  }
+  return types;
+}
+
+static ir_region *declared_body(bytecode_reader *r, const ir_attr *attributes) {
+  const ir_attr *type = ir_attr_get(attributes, "function_type");
+  const ir_attr *sides = type && type->count == 2 ? type->items : NULL;
+  const ir_type **args = sides ? types_in(r, &sides[0]) : NULL;
+  const ir_type **results = args ? types_in(r, &sides[1]) : NULL;
+  if (results)
+    return mlir_external_body(&r->m, attributes, sides[0].count, args, sides[1].count, results);
+  bc_fail_damaged(r, "the type of a function");
+  return NULL;
+}
+
 static bool read_function(bytecode_reader *r, byte_reader *in, op_header *header) {
   block_header block = {0};
   if (header->op.region_count != 1) return bc_fail_damaged(r, "a function");
   CHECK(read_regions(r, in, header, &block));
-  // A mere declaration is left out; a call of it is refused.
-  if (!header->op.regions[0]) return true;
-  ir_function *function = mlir_add_function(&r->m, header->op.attributes, header->op.regions[0]);
+  ir_region *body = header->op.regions[0];
+  if (!body) body = declared_body(r, header->op.attributes);
+  ir_function *function = body ? mlir_add_function(&r->m, header->op.attributes, body) : NULL;
   CHECK(function);
   for (int i = 0; i < block.arg_count; i++)
     if (!function->arg_info[i].name && block.arg_locations[i] != NO_INDEX)

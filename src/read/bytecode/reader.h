@@ -50,7 +50,8 @@ typedef bool entry_decoder(bytecode_reader *r, bytecode_entry entry, decoded_ent
 const decoded_entry *bc_decode_entry(bytecode_reader *r, int index, entry_decoder *decode);
 
 // types.c
-// Of the type `none`, the entry's `type` is NULL.
+// The entry's `type` is NULL for `none`, and for a function's type, whose `attribute` is an array
+// of two arrays of types.
 const decoded_entry *bc_type_entry(bytecode_reader *r, uint64_t index);
 const ir_type *bc_type_at(bytecode_reader *r, uint64_t index);
 static inline const ir_type *bc_read_type(bytecode_reader *r, byte_reader *in) {

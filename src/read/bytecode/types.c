@@ -121,6 +121,24 @@ static bool decode_tuple(bytecode_reader *r, byte_reader *in, int layout, decode
       out, layout == FUTURE && count == 1 ? members[0] : ir_tuple_type(&r->m.b, count, members));
 }
 
+static bool decode_function(bytecode_reader *r, byte_reader *in, decoded_entry *out) {
+  ir_attr *parts = bc_allocate_scratch(r, 3, sizeof *parts);
+  CHECK(parts);
+  for (int side = 0; side < 2; side++) {
+    int count = bc_read_count(in);
+    ir_attr *items = bc_allocate_scratch(r, (size_t)count, sizeof *items);
+    CHECK(items);
+    for (int i = 0; i < count; i++) {
+      items[i] = (ir_attr){.kind = IR_ATTR_TYPE, .type = bc_read_type(r, in)};
+      CHECK(items[i].type);
+    }
+    parts[side] = (ir_attr){.kind = IR_ATTR_ARRAY, .count = count, .items = items};
+  }
+  parts[2] = (ir_attr){.kind = IR_ATTR_ARRAY, .count = 2, .items = parts};
+  out->attribute = &parts[2];
+  return true;
+}
+
 static bool read_quantization_pairs(bytecode_reader *r, byte_reader *in, bool per_axis,
                                     ir_quantization *out) {
   out->count = per_axis ? bc_read_count(in) : 1;
@@ -174,8 +192,8 @@ static bool decode_layout(bytecode_reader *r, byte_reader *in, int layout, decod
     case COMPLEX: return decode_complex(r, in, out);
     case SIZED_INTEGER: return decode_integer(r, in, out);
     case INDEX: out->is_index = true; return set_scalar(r, HLORUN_I64, out);
-    case NONE:
-    case FUNCTION: return true;  // a function's body says all that its type does
+    case NONE: return true;
+    case FUNCTION: return decode_function(r, in, out);
     case TENSOR:
     case BOUNDED_TENSOR:
     case UNRANKED_TENSOR: return decode_tensor(r, in, layout, out);

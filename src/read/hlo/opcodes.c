@@ -153,7 +153,7 @@ static const hlo_opcode opcodes[] = {
   CHLO("acos"), CHLO("acosh"), CHLO("asin"), CHLO("asinh"), CHLO("atan"), CHLO("atanh"),
   CHLO("cosh"), CHLO("erf"), CHLO("mulhi"), CHLO("sinh"),
   OP("cholesky", cholesky), OP("compare", compare), OP("concatenate", dimension),
-  OP("convolution", convolution), OP("fft", fft), OP("gather", gather), OP("iota", iota),
+  OP("fft", fft), OP("gather", gather), OP("iota", iota),
   OP("pad", pad), OP("reduce", dimensions), OP("reverse", dimensions), OP("scatter", scatter),
   OP("slice", slice), OP("sort", sort), OP("transpose", transpose),
 
@@ -192,6 +192,7 @@ static const hlo_opcode opcodes[] = {
   {"collective-broadcast", "stablehlo.collective_broadcast", FORM_EACH, groups},
   {"collective-permute", "stablehlo.collective_permute", FORM_EACH, permute},
   {"collective-reduce", "stablehlo.collective_reduce", FORM_EACH, all_reduce},
+  {"convolution", "mhlo.convolution", FORM_PLAIN, convolution},  // whose operands may differ in type
   {"custom-call", "stablehlo.custom_call", FORM_CUSTOM_CALL, custom_call},
   {"map", "stablehlo.map", FORM_MAP, none},
   {"ragged-all-to-all", "stablehlo.custom_call", FORM_CUSTOM_CALL, groups},
