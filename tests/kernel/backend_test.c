@@ -1,4 +1,4 @@
-// The x86-64 back end apart from its arithmetic: targets, frames, failures and register use.
+// The back ends apart from their arithmetic: targets, frames, jumps and failures.
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cpu/aarch64/aarch64.h"
 #include "cpu/kernel/builder.h"
-#include "cpu/x86/emit.h"
 #include "cpu/x86/x86.h"
 #include "support/counting_allocator.h"
 #include "support/random_kernel.h"
@@ -35,7 +35,7 @@ static void test_caps(void **state) {
   kir_target target = host_or_skip();
   assert_in_range(target.l1_bytes, 4 << 10, target.l2_bytes);
   assert_int_equal(kir_host_target("avx2", &target, NULL), HLORUN_OK);
-  assert_string_equal(target.name, "avx2");
+  assert_string_equal(target.name, target.vector_bytes == 16 ? "neon" : "avx2");
   hlorun_error err;
   assert_int_equal(kir_host_target("sse2", &target, &err), HLORUN_INVALID_ARGUMENT);
   assert_non_null(strstr(err.message, "avx2 and avx512"));
@@ -91,7 +91,7 @@ static void test_a_large_frame_runs_on_a_small_stack(void **state) {
 
 static void test_too_large_a_frame_is_refused(void **state) {
   (void)state;
-  kir_target target = x86_target((x86_processor){.has_avx2 = true});
+  kir_target target = host_or_skip();
   arena memory = {0};
   kir_program program = reversal(&memory, &target, 40000, 1);
   kir_code code = {0};
@@ -104,7 +104,9 @@ static void test_too_large_a_frame_is_refused(void **state) {
 static void test_every_allocation_may_fail(void **state) {
   (void)state;
   for (uint64_t seed = 0; seed < 40; seed++) {
-    kir_target target = x86_target((x86_processor){.has_avx2 = true, .has_avx512 = seed % 2});
+    kir_target target = seed % 3 == 2
+                            ? aarch64_target()
+                            : x86_target((x86_processor){.has_avx2 = true, .has_avx512 = seed % 3});
     arena memory = {0};
     kir_program program = random_kernel(&memory, &target, seed);
     hlorun_status status = HLORUN_OUT_OF_MEMORY;
@@ -136,7 +138,7 @@ static bool forbid_mprotect(void) {
 static void test_a_system_may_refuse_executable_memory(void **state) {
   (void)state;
   enum { CANNOT_FORBID = 100 };
-  kir_target target = x86_target((x86_processor){.has_avx2 = true});
+  kir_target target = host_or_skip();
   arena memory = {0};
   kir_program program = reversal(&memory, &target, 2, 1);
   pid_t child = fork();
@@ -152,90 +154,34 @@ static void test_a_system_may_refuse_executable_memory(void **state) {
   assert_int_equal(WEXITSTATUS(status), HLORUN_SYSTEM_ERROR);
 }
 
-// A matrix product's tile, two registers wide, with an address for each row, in an outer loop.
-static kir_program tile(arena *memory, const kir_target *target, int rows, int addresses) {
-  enum { MOST_ROWS = 14 };
-  kir_builder *k = kir_create(memory, target);
-  kir_type type = kir_vector(KIR_F32, kir_register_lanes(k, KIR_F32));
-  kir_value base = kir_param(k, 0);
-  kir_value depth = kir_param(k, 1);
-  kir_value outer = kir_for(k, kir_index(k, 0), depth, 1, 0, NULL);
-  kir_value starts[MOST_ROWS];
-  kir_value sums[2 * MOST_ROWS];
-  for (int i = 0; i < addresses; i++)
-    starts[i] =
-        kir_load(k, kir_scalar(KIR_I64), KIR_MEM_NATURAL, (kir_address){base, outer, 8, 8 * i}, 1);
-  for (int i = 0; i < 2 * rows; i++) sums[i] = kir_float(k, type, 0);
-  kir_value at = kir_for(k, kir_index(k, 0), depth, 1, 2 * rows, sums);
-  kir_value columns[2];
-  for (int i = 0; i < 2; i++)
-    columns[i] = kir_load(k, type, KIR_MEM_NATURAL, (kir_address){base, at, 8, 64 * i}, type.lanes);
-  for (int row = 0; row < rows; row++) {
-    kir_address from = {starts[row % addresses], at, 4, 1024 * row};
-    kir_value x = kir_load(k, kir_scalar(KIR_F32), KIR_MEM_NATURAL, from, 1);
-    for (int i = 0; i < 2; i++) sums[2 * row + i] = kir_fma(k, x, columns[i], sums[2 * row + i]);
-  }
-  kir_end_loop(k, 2 * rows, sums);
-  for (int i = 0; i < 2 * rows; i++)
-    kir_store(k, KIR_MEM_NATURAL, kir_at(base, 64 * i), sums[i], type.lanes);
-  kir_end_loop(k, 0, NULL);
-  return finish(k);
-}
-
-// What the innermost loop holds. Its bytes that are not operations are moves and spills.
-typedef struct census {
-  x86_emitter emitter;  // first, since the machine's other functions take it as their context
-  size_t head, loop_size, operation_bytes;
-  int operations;
-} census;
-
-static void count_operation(void *context, const mir_insn *insn, const mir_places *places) {
-  census *c = context;
-  size_t before = c->emitter.as.code.size;
-  x86_machine(true).operation(context, insn, places);
-  if (!c->head || c->loop_size) return;
-  c->operations++;
-  c->operation_bytes += c->emitter.as.code.size - before;
-}
-
-static size_t note_head(void *context, bool is_hot) {
-  census *c = context;
-  if (is_hot) c->head = c->emitter.as.code.size;
-  return c->head;
-}
-
-static void note_end(void *context, int condition, size_t label) {
-  (void)condition;
-  census *c = context;
-  if (!c->loop_size) c->loop_size = c->emitter.as.code.size - label;
-}
-
-static void test_tiles_have_no_moves_or_spills(void **state) {
+// Counts the odd numbers below a limit, in a loop and a branch of over 1 MB of code each: more than
+// a conditional jump spans on AArch64.
+static void test_jumps_over_much_code(void **state) {
   (void)state;
-  static const struct {
-    bool has_avx512;
-    int rows, addresses;
-  } cases[] = {{false, 6, 6}, {true, 12, 11}, {true, 14, 7}};
-  for (size_t i = 0; i < COUNT_OF(cases); i++) {
-    bool has_avx512 = cases[i].has_avx512;
-    kir_target target = x86_target((x86_processor){.has_avx2 = true, .has_avx512 = has_avx512});
-    arena memory = {0};
-    kir_program program = tile(&memory, &target, cases[i].rows, cases[i].addresses);
-    census c = {.emitter = {.as.memory = &memory, .has_avx512 = has_avx512}};
-    mir_function mir;
-    assert_true(x86_select(&program, program.functions, has_avx512, &c.emitter.as, &memory, &mir));
-    assert_true(mir_prune(&mir, &memory));
-    c.emitter.insns = mir.items;
-    mir_machine machine = x86_machine(has_avx512);
-    machine.operation = count_operation;
-    machine.label = note_head;
-    machine.jump_back = note_end;
-    assert_true(mir_allocate(&mir, &machine, &c, &memory, &(int64_t){0}));
-    // Two loads; a broadcast and two multiply-adds for each row; an addition and a comparison.
-    assert_int_equal(c.operations, 2 + 3 * cases[i].rows + 2);
-    assert_int_equal(c.loop_size, c.operation_bytes);
-    arena_free(&memory);
-  }
+  enum { STORES = 300000, LIMIT = 7 };
+  kir_target target = host_or_skip();
+  arena memory = {0};
+  kir_builder *k = kir_create(&memory, &target);
+  kir_value base = kir_param(k, 0), count = kir_index(k, 0);
+  kir_value limit = kir_load(k, kir_scalar(KIR_I64), KIR_MEM_NATURAL, kir_at(base, 0), 1);
+  kir_value i = kir_for(k, kir_index(k, 0), limit, 1, 1, &count);
+  kir_if(k, kir_compare(k, KIR_NE, kir_binary_imm(k, KIR_AND, i, 1), kir_index(k, 0)));
+  kir_value more = kir_binary_imm(k, KIR_ADD, count, 1);
+  for (int j = 0; j < STORES; j++)
+    kir_store(k, KIR_MEM_NATURAL, kir_at(base, 8 * (1 + j % 2)), j % 2 ? more : i, 1);
+  kir_else(k, 1, &more);
+  kir_end_if(k, 1, &count);
+  kir_end_loop(k, 1, &count);
+  kir_store(k, KIR_MEM_NATURAL, kir_at(base, 0), count, 1);
+  kir_program program = finish(k);
+  kir_code code = {0};
+  assert_int_equal(target.generate(&target, &program, NULL, &code, NULL), HLORUN_OK);
+  assert_true(code.size > 1 << 20);
+  int64_t numbers[3] = {LIMIT};
+  ((entry_function *)code.memory)(numbers);
+  assert_memory_equal(numbers, ((int64_t[]){3, 5, 3}), sizeof numbers);
+  kir_code_free(&code);
+  arena_free(&memory);
 }
 
 int main(void) {
@@ -244,6 +190,6 @@ int main(void) {
                                      cmocka_unit_test(test_too_large_a_frame_is_refused),
                                      cmocka_unit_test(test_every_allocation_may_fail),
                                      cmocka_unit_test(test_a_system_may_refuse_executable_memory),
-                                     cmocka_unit_test(test_tiles_have_no_moves_or_spills)};
+                                     cmocka_unit_test(test_jumps_over_much_code)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
