@@ -87,7 +87,11 @@ static void test_structural(void **state) {
   check_cases(structural_cases, COUNT_OF(structural_cases), ENGINE(state));
 }
 
-int main(void) {
+// With --as-c they run as generated C, which takes a compiler's time.
+int main(int argc, char **argv) {
+  const struct CMUnitTest as_c[] = {ON_ENGINE(test_elementwise, run_as_c),
+                                    ON_ENGINE(test_structural, run_as_c)};
+  if (argc > 1 && strcmp(argv[1], "--as-c") == 0) return cmocka_run_group_tests(as_c, NULL, NULL);
   const struct CMUnitTest tests[] = {
       ON_EACH_ENGINE(test_elementwise),
       ON_EACH_ENGINE(test_structural),
