@@ -79,12 +79,12 @@ def inputs_for(shapes: list[Shape]) -> list[Any]:
 
 
 def report_hits(timer: Path, folder: Path) -> None:
-    print(f"{'A cache hit, ns a call':32}{'static':>9}{'dynamic':>9}{'added':>9}")
+    print(f"{'A cache hit, ns a call':40}{'static':>9}{'dynamic':>9}{'added':>9}")
     for model in (SQUARE, ADAMW):
         times = run_timer(timer, "hit", model.export(folder / "hit.mlir"), 1, 1)
         for kind, (static, dynamic) in times.items():
             label = f"{model.name} at 1x1, on {kind}"
-            print(f"{label:32}{static:9.1f}{dynamic:9.1f}{dynamic - static:9.1f}")
+            print(f"{label:40}{static:9.1f}{dynamic:9.1f}{dynamic - static:9.1f}")
 
 
 def time_round(timer: Path, model: Model, program: Path, rows: int) -> dict[str, float]:

@@ -68,47 +68,73 @@ static operands make_inputs(const hlorun_function *function, int64_t rows, int64
   return o;
 }
 
-static double time_buffers(hlorun_function *function, operands *o, int calls) {
-  double start = now();
-  for (int i = 0; i < calls; i++)
-    check(hlorun_function_call_buffers(function, o->inputs, o->input_count, o->outputs,
-                                       o->output_count, NULL, &err));
-  return (now() - start) / calls;
+// A function with its operands.
+typedef struct target {
+  hlorun_function *function;
+  operands *o;
+} target;
+
+static void call_on_buffers(target t) {
+  check(hlorun_function_call_buffers(t.function, t.o->inputs, t.o->input_count, t.o->outputs,
+                                     t.o->output_count, NULL, &err));
 }
 
-static double time_pointers(hlorun_function *function, const operands *o) {
-  hlorun_call_options shaped = {.struct_size = sizeof shaped, .input_shapes = o->shapes};
-  const hlorun_call_options *options = hlorun_function_is_dynamic(function) ? &shaped : NULL;
+static void call_on_pointers(target t, const hlorun_call_options *options) {
+  check(hlorun_function_call(t.function, t.o->input_memory, t.o->input_count, t.o->output_memory,
+                             t.o->output_count, options, &err));
+}
+
+static double time_one(target t) {
   double start = now();
-  for (int i = 0; i < CALLS; i++)
-    check(hlorun_function_call(function, o->input_memory, o->input_count, o->output_memory,
-                               o->output_count, options, &err));
+  call_on_buffers(t);
+  return now() - start;
+}
+
+static double time_in_turns(const target pair[2], bool on_buffers) {
+  hlorun_call_options shaped[] = {{sizeof shaped[0], .input_shapes = pair[0].o->shapes},
+                                  {sizeof shaped[0], .input_shapes = pair[1].o->shapes}};
+  bool is_dynamic = hlorun_function_is_dynamic(pair[0].function);
+  double start = now();
+  for (int i = 0; i < CALLS; i++) {
+    if (on_buffers) {
+      call_on_buffers(pair[i & 1]);
+    } else {
+      call_on_pointers(pair[i & 1], is_dynamic ? &shaped[i & 1] : NULL);
+    }
+  }
   return (now() - start) / CALLS;
 }
 
 // Against the very same code, called without the cache.
 static void time_hit(hlorun_program *program, int64_t rows, int64_t columns) {
-  hlorun_function *dynamic = NULL, *fixed = NULL;
+  static const char *const names[] = {"buffers", "pointers", "buffers, two shapes",
+                                      "pointers, two shapes"};
+  static operands o[CACHED_SHAPES];
+  hlorun_function *dynamic = NULL, *fixed[CACHED_SHAPES];
   check(hlorun_program_compile(program, NULL, &dynamic, &err));
-  operands o;
-  for (int i = CACHED_SHAPES - 1; i >= 0; i--) {
-    o = make_inputs(dynamic, rows + i, columns);
-    time_buffers(dynamic, &o, 1);
+  for (int i = 0; i < CACHED_SHAPES; i++) {
+    o[i] = make_inputs(dynamic, rows + i, columns);
+    call_on_buffers((target){dynamic, &o[i]});
+    for (size_t k = 0; k < o[i].output_count; k++)
+      o[i].output_memory[k] = hlorun_buffer_data(o[i].outputs[k]);
+    check(
+        hlorun_function_specialize(dynamic, o[i].shapes, NULL, o[i].input_count, &fixed[i], &err));
   }
-  for (size_t i = 0; i < o.output_count; i++) o.output_memory[i] = hlorun_buffer_data(o.outputs[i]);
-  check(hlorun_function_specialize(dynamic, o.shapes, NULL, o.input_count, &fixed, &err));
-  static double samples[4][ROUNDS];
-  for (int round = 0; round < ROUNDS; round++) {
-    samples[0][round] = time_buffers(fixed, &o, CALLS);
-    samples[1][round] = time_buffers(dynamic, &o, CALLS);
-    samples[2][round] = time_pointers(fixed, &o);
-    samples[3][round] = time_pointers(dynamic, &o);
+  for (int kind = 0; kind < 4; kind++) {
+    int other = kind / 2;
+    const target direct[] = {{fixed[0], o}, {fixed[other], o + other}};
+    const target cached[] = {{dynamic, o}, {dynamic, o + other}};
+    double samples[2][ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+      samples[0][round] = time_in_turns(direct, kind % 2 == 0);
+      samples[1][round] = time_in_turns(cached, kind % 2 == 0);
+    }
+    printf("%s\"%s\": [%.2f, %.2f]", kind == 0 ? "{" : ", ", names[kind],
+           1e9 * median(samples[0], ROUNDS), 1e9 * median(samples[1], ROUNDS));
   }
+  puts("}");
   require(hlorun_function_statistic(dynamic, HLORUN_CACHE_MISSES) == CACHED_SHAPES,
           "a call missed");
-  printf("{\"buffers\": [%.2f, %.2f], \"pointers\": [%.2f, %.2f]}\n",
-         1e9 * median(samples[0], ROUNDS), 1e9 * median(samples[1], ROUNDS),
-         1e9 * median(samples[2], ROUNDS), 1e9 * median(samples[3], ROUNDS));
 }
 
 static void write_outputs(const operands *o, const char *path) {
@@ -131,12 +157,12 @@ static void time_first_call(hlorun_program *program, bool in_background, int64_t
   check(hlorun_program_compile(program, &options, &function, &err));
   operands earlier = make_inputs(function, rows + 1, columns),
            o = make_inputs(function, rows, columns);
-  time_buffers(function, &earlier, 1);
+  call_on_buffers((target){function, &earlier});
   hlorun_function_wait(function);
-  double first = time_buffers(function, &o, 1), warm[WARM_CALLS];
+  double first = time_one((target){function, &o}), warm[WARM_CALLS];
   write_outputs(&o, path);
   hlorun_function_wait(function);
-  for (int i = 0; i < WARM_CALLS; i++) warm[i] = time_buffers(function, &o, 1);
+  for (int i = 0; i < WARM_CALLS; i++) warm[i] = time_one((target){function, &o});
   printf("{\"first_ms\": %.4f, \"warm_ms\": %.4f}\n", 1e3 * first, 1e3 * median(warm, WARM_CALLS));
 }
 

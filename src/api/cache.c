@@ -109,8 +109,12 @@ cache_entry *cache_choose_victim(cache *c) {
 }
 
 static bool is_in_use(cache *c, const cache_entry *entry) {
-  for (workspace *w = c->readers.all; w; w = w->next)
-    if (reader_in(w)->announced == entry) return true;
+  for (workspace *w = c->readers.all; w; w = w->next) {
+    if (reader_in(w)->announced != entry) continue;
+    if (!workspace_try_take(w)) return true;
+    cache_leave(reader_in(w));
+    workspace_return(w);
+  }
   return entry->callers > 0 || entry->tasks > 0;
 }
 

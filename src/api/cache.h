@@ -3,7 +3,8 @@
 // A reader announces the entry that it is about to use, and then checks that the table still has
 // it. An evicted entry is freed only once no reader announces it, and only by a holder of the lock,
 // so a hit never frees anything. A reader may miss an entry that is being moved; it then asks again
-// under the lock.
+// under the lock. An announcement stands after its call, so that the next with the same shapes
+// needs no fence; the holder of the lock withdraws those of idle readers.
 #ifndef HLORUN_API_CACHE_H
 #define HLORUN_API_CACHE_H
 
@@ -91,15 +92,16 @@ static inline bool cache_keys_equal(const cache_key *a, const cache_key *b) {
   return true;
 }
 
-// The entry, if one is found, stays valid until cache_leave.
+// The entry, if one is found, stays valid until cache_leave, or until the reader is returned.
 static inline cache_entry *cache_enter(cache *c, cache_reader *reader, const cache_key *key) {
   cache_table *table = atomic_load_explicit(&c->table, memory_order_acquire);
   for (size_t probe = 0; probe <= table->mask; probe++) {
     struct cache_slot *slot = &table->slots[(key->hash + probe) & table->mask];
-    cache_entry *entry = atomic_load_explicit(&slot->entry, memory_order_relaxed);
+    cache_entry *entry = slot->entry;
     if (!entry) break;
     if (atomic_load_explicit(&slot->hash, memory_order_relaxed) != key->hash) continue;
-    atomic_store(&reader->announced, entry);
+    if (atomic_load_explicit(&reader->announced, memory_order_relaxed) != entry)
+      atomic_store(&reader->announced, entry);
     if (atomic_load(&slot->entry) == entry && cache_keys_equal(&entry->key, key)) return entry;
   }
   return NULL;

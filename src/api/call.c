@@ -5,8 +5,6 @@
 #include "api/span.h"
 #include "base/float_mode.h"
 
-#define HOT_INLINE static inline __attribute__((always_inline))
-
 // The arrays lie at the start of the workspace, and the engine has the rest.
 typedef struct call_frame {
   const void **inputs;  // by position, weights included

@@ -5,6 +5,8 @@
 
 #include "api/function.h"
 
+#define HOT_INLINE static inline __attribute__((always_inline))
+
 typedef struct call {
   bool on_buffers;
   union {
@@ -37,15 +39,13 @@ hlorun_status stage_call(hlorun_function *function, const call *c, char *memory,
 hlorun_status call_check_workspace(const hlorun_function *function, const call *c,
                                    hlorun_error *err);
 
-// Likewise the shapes, where the options of a call on pointers state them.
-static inline hlorun_status call_check_shapes(const hlorun_function *function, const call *c,
-                                              hlorun_error *err) {
+// Likewise an input's shape, if the options of a call on pointers state it.
+static inline hlorun_status call_check_shape(const hlorun_function *function, const call *c,
+                                             int index, hlorun_error *err) {
   const port_list *arguments = &function->signature.arguments;
-  const hlorun_shape *shapes = c->on_buffers ? NULL : c->options.input_shapes;
-  for (int i = 0; shapes && i < arguments->count; i++)
-    if (!port_has_shape(&arguments->items[i], shapes[i]))
-      return port_check_shape(arguments, (size_t)i, shapes[i], err);
-  return HLORUN_OK;
+  const hlorun_shape *shapes = c->options.input_shapes;
+  if (!shapes || port_has_shape(&arguments->items[index], shapes[index])) return HLORUN_OK;
+  return port_check_shape(arguments, (size_t)index, shapes[index], err);
 }
 
 // hlorun_function_call, for all but its plainest case.

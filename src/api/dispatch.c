@@ -54,8 +54,8 @@ static hlorun_status find_sources(const hlorun_signature *signature, const char 
   return HLORUN_OK;
 }
 
-static hlorun_status reorder(const hlorun_function *function, call *c, int input_count,
-                             hlorun_error *err) {
+static __attribute__((noinline)) hlorun_status reorder(const hlorun_function *function, call *c,
+                                                       int input_count, hlorun_error *err) {
   size_t count = (size_t)function->signature.arguments.count;
   hlorun_shape *shapes = c->arranged = memory_allocate(
       function->memory.allocator, count * (sizeof *shapes + sizeof(void *) + sizeof(int)));
@@ -77,8 +77,9 @@ static hlorun_status reorder(const hlorun_function *function, call *c, int input
   return HLORUN_OK;
 }
 
-hlorun_status call_arrange(const hlorun_function *function, call *c, size_t input_count,
-                           size_t output_count, hlorun_error *err) {
+// Inline, so that the calls below pay only for its first tests.
+HOT_INLINE hlorun_status arrange(const hlorun_function *function, call *c, size_t input_count,
+                                 size_t output_count, hlorun_error *err) {
   const hlorun_signature *signature = &function->signature;
   bool is_plain = input_count == (size_t)signature->arguments.count;
   bool is_full = input_count > 0 && input_count == (size_t)signature->full.count;
@@ -86,6 +87,11 @@ hlorun_status call_arrange(const hlorun_function *function, call *c, size_t inpu
     return signature_refuse_counts(signature, input_count, output_count, err);
   if (is_plain && !c->options.input_names) return HLORUN_OK;
   return reorder(function, c, (int)input_count, err);
+}
+
+hlorun_status call_arrange(const hlorun_function *function, call *c, size_t input_count,
+                           size_t output_count, hlorun_error *err) {
+  return arrange(function, c, input_count, output_count, err);
 }
 
 void call_release(const hlorun_function *function, call *c) {
@@ -118,7 +124,8 @@ hlorun_status call_check_workspace(const hlorun_function *function, const call *
 hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *err) {
   if (function->dynamic) return call_dynamic(function, c, err);
   if (c->options.workspace) TRY(call_check_workspace(function, c, err));
-  TRY(call_check_shapes(function, c, err));
+  for (int i = 0; !c->on_buffers && i < function->signature.arguments.count; i++)
+    TRY(call_check_shape(function, c, i, err));
   return call_static(function, c, c->options.workspace, err);
 }
 
@@ -131,7 +138,7 @@ hlorun_status dispatch_pointers(hlorun_function *function, const void *const *in
   } else if (options) {
     TRY(READ_OPTIONS(hlorun_call_options, options, &c.options, err));
   }
-  hlorun_status status = call_arrange(function, &c, input_count, output_count, err);
+  hlorun_status status = arrange(function, &c, input_count, output_count, err);
   if (status == HLORUN_OK) status = call_run(function, &c, err);
   call_release(function, &c);
   return status;
@@ -159,7 +166,7 @@ hlorun_status hlorun_function_call_buffers(hlorun_function *function, hlorun_buf
   if (output_count > 0) REQUIRE(outputs, err);
   call c = {.on_buffers = true, .inputs = inputs, .outputs = outputs};
   if (options) TRY(READ_OPTIONS(hlorun_call_options, options, &c.options, err));
-  hlorun_status status = call_arrange(function, &c, input_count, output_count, err);
+  hlorun_status status = arrange(function, &c, input_count, output_count, err);
   if (status == HLORUN_OK) status = run_when_ready(function, &c, err);
   call_release(function, &c);
   return status;

@@ -21,9 +21,9 @@ static hlorun_status find_open_arguments(dynamic_function *d, hlorun_error *err)
   brief_list unresolved = {0};
   for (int i = 0; i < arguments->count; i++) {
     const port *p = &arguments->items[i];
-    if (!port_is_open(p)) continue;
-    if (!LIST_PUSH(&d->function->memory, &d->open,
-                   (open_argument){i, p->constraint == HLORUN_BY_VALUE}))
+    open_argument open = {i, p->constraint == HLORUN_BY_VALUE};
+    if (!(port_is_open(p) ? LIST_PUSH(&d->function->memory, &d->open, open)
+                          : LIST_PUSH(&d->function->memory, &d->closed, i)))
       return FAIL_NO_MEMORY(err);
     if (p->constraint != HLORUN_UNCONSTRAINED)
       brief_list_add(&unresolved, "%s by %s", port_label_of(arguments, (size_t)i).text,

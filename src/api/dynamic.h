@@ -20,6 +20,7 @@ typedef struct dynamic_function {
   outline *outline;
   hlorun_specialization_options options;  // with the defaults filled in
   LIST(open_argument) open;
+  LIST(int) closed;        // the other arguments
   refine_argument *bound;  // by position: what the weights fix
   bool has_default;        // executable
   block_store *shared;

@@ -2,13 +2,11 @@
 #include "api/call.h"
 #include "api/dynamic.h"
 
-#define HOT_INLINE static inline __attribute__((always_inline))
-
 enum { FIRST_KEY_CAPACITY = 64 };
 
 // The caller has checked the buffers' handles, but nothing about shapes and pointers.
-HOT_INLINE hlorun_status shape_of(const port_list *arguments, const call *c, int index,
-                                  hlorun_shape *out, hlorun_error *err) {
+static hlorun_status shape_of(const port_list *arguments, const call *c, int index,
+                              hlorun_shape *out, hlorun_error *err) {
   const hlorun_tensor_info *info =
       c->on_buffers ? &c->inputs[index]->info : &arguments->items[index].info;
   *out = (hlorun_shape){info->rank, info->dims};
@@ -43,12 +41,10 @@ static bool grow_key(const dynamic_function *d, cache_reader *reader, size_t use
   return true;
 }
 
-HOT_INLINE bool reserve_key(const dynamic_function *d, cache_reader *reader, size_t used,
-                            size_t more) {
+static bool reserve_key(const dynamic_function *d, cache_reader *reader, size_t used, size_t more) {
   return used + more <= reader->key_capacity || grow_key(d, reader, used, used + more);
 }
 
-// Not inline: most functions have no such argument.
 static hlorun_status add_contents(const dynamic_function *d, cache_reader *reader, const call *c,
                                   int index, hlorun_shape shape, size_t *count, hlorun_error *err) {
   const port_list *arguments = &d->function->signature.arguments;
@@ -74,8 +70,10 @@ HOT_INLINE uint64_t absorb(uint64_t hash, int64_t word) {
   return (hash << 11 | hash >> 53) + (uint64_t)word;
 }
 
-HOT_INLINE hlorun_status make_key(const dynamic_function *d, cache_reader *reader, const call *c,
-                                  cache_key *out, hlorun_error *err) {
+HOT_INLINE uint64_t finish_hash(uint64_t hash) { return hash_mix(0, hash ^ hash >> 32); }
+
+static hlorun_status make_key(const dynamic_function *d, cache_reader *reader, const call *c,
+                              cache_key *out, hlorun_error *err) {
   const port_list *arguments = &d->function->signature.arguments;
   size_t count = 0;
   uint64_t hash = 0;
@@ -84,17 +82,34 @@ HOT_INLINE hlorun_status make_key(const dynamic_function *d, cache_reader *reade
     hlorun_shape shape;
     TRY(shape_of(arguments, c, open.index, &shape, err));
     if (!reserve_key(d, reader, count, 1 + (size_t)shape.rank)) return FAIL_NO_MEMORY(err);
-    int64_t *word = reader->key + count;
-    word[0] = shape.rank;
-    for (int k = 0; k < shape.rank; k++) hash = absorb(hash, word[1 + k] = shape.dims[k]);
-    count += 1 + (size_t)shape.rank;
-    if (!open.by_value) continue;
-    size_t end = count;
-    TRY(add_contents(d, reader, c, open.index, shape, &end, err));
-    for (; count < end; count++) hash = absorb(hash, reader->key[count]);
+    size_t first = count + 1;
+    reader->key[count++] = shape.rank;
+    for (int k = 0; k < shape.rank; k++) reader->key[count++] = shape.dims[k];
+    if (open.by_value) TRY(add_contents(d, reader, c, open.index, shape, &count, err));
+    for (size_t k = first; k < count; k++) hash = absorb(hash, reader->key[k]);
   }
-  *out = (cache_key){reader->key, count, hash_mix(0, hash ^ hash >> 32)};
+  *out = (cache_key){reader->key, count, finish_hash(hash)};
   return HLORUN_OK;
+}
+
+// The same key, for the usual call: one of plain shapes, which fit the room that is there already.
+HOT_INLINE bool make_key_quickly(const dynamic_function *d, const cache_reader *reader,
+                                 const call *c, cache_key *out) {
+  hlorun_buffer *const *buffers = c->on_buffers ? c->inputs : NULL;
+  const hlorun_shape *shapes = c->options.input_shapes;
+  if (!reader->key || (!buffers && !shapes)) return false;
+  int64_t *word = reader->key, *end = word + reader->key_capacity;
+  uint64_t hash = 0;
+  for (const open_argument *open = d->open.items, *last = open + d->open.count; open < last;
+       open++) {
+    const hlorun_tensor_info *info = buffers ? &buffers[open->index]->info : NULL;
+    hlorun_shape shape = buffers ? (hlorun_shape){info->rank, info->dims} : shapes[open->index];
+    if (open->by_value || (size_t)shape.rank >= (size_t)(end - word) || !shape.dims) return false;
+    *word++ = shape.rank;
+    for (int k = 0; k < shape.rank; k++) hash = absorb(hash, *word++ = shape.dims[k]);
+  }
+  *out = (cache_key){reader->key, (size_t)(word - reader->key), finish_hash(hash)};
+  return true;
 }
 
 // Inputs that cannot be right are refused first, so that they neither compile nor evict anything.
@@ -119,7 +134,8 @@ HOT_INLINE hlorun_status run(const dynamic_function *d, cache_reader *reader,
                              hlorun_function *chosen, const call *c, hlorun_error *err) {
   if (chosen->flags & FUNCTION_IS_INTERIM) count_one(&reader->default_calls);
   // The shapes in the key are known to match. The others are not, where the caller states them.
-  if (d->open.count < chosen->signature.arguments.count) TRY(call_check_shapes(chosen, c, err));
+  for (int i = 0; !c->on_buffers && i < d->closed.count; i++)
+    TRY(call_check_shape(chosen, c, d->closed.items[i], err));
   if (c->options.workspace && !(chosen->flags & FUNCTION_IS_INTERIM)) {
     TRY(call_check_workspace(chosen, c, err));
     return call_static(chosen, c, c->options.workspace, err);
@@ -142,7 +158,7 @@ static hlorun_status run_after_miss(dynamic_function *d, cache_reader *reader, c
 HOT_INLINE hlorun_status find_and_run(dynamic_function *d, cache_reader *reader, const call *c,
                                       hlorun_error *err) {
   cache_key key;
-  TRY(make_key(d, reader, c, &key, err));
+  if (!make_key_quickly(d, reader, c, &key)) TRY(make_key(d, reader, c, &key, err));
   specialization *s = (specialization *)cache_enter(&d->cache, reader, &key);
   hlorun_function *ready = s ? atomic_load_explicit(&s->ready, memory_order_acquire) : NULL;
   if (!ready) return run_after_miss(d, reader, c, &key, err);
@@ -155,7 +171,6 @@ hlorun_status call_dynamic(hlorun_function *function, const call *c, hlorun_erro
   workspace *w = workspace_borrow(&function->dynamic->cache.readers);
   if (!w) return FAIL_NO_MEMORY(err);
   hlorun_status status = find_and_run(function->dynamic, reader_in(w), c, err);
-  cache_leave(reader_in(w));
   workspace_return(w);
   return status;
 }
