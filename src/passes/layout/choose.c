@@ -124,6 +124,7 @@ static ir_value *const *reordered(layouts *l, const ir_op *source, const ir_op *
     case IR_CONVOLUTION: result = reorder_convolution(l, op, feeds_convolution); break;
     case IR_TRANSPOSE: result = reorder_transpose(l, op, feeds_convolution); break;
     case IR_DOT_GENERAL: result = reorder_dot(l, op); break;
+    case IR_GATHER: result = reorder_gather(l, op); break;
     case IR_RESHAPE: result = reorder_reshape(l, op); break;
     default: break;
   }

@@ -45,6 +45,7 @@ ir_ints stored_dimensions(layouts *l, dimension_order order, int rank, ir_ints d
 // These give NULL where the op is better left as it is.
 ir_value *const *reorder_op(layouts *l, const ir_op *op, dimension_order order);
 ir_value *reorder_reshape(layouts *l, const ir_op *op);
+ir_value *reorder_gather(layouts *l, const ir_op *op);
 ir_value *reorder_convolution(layouts *l, const ir_op *op, bool feeds_convolution);
 ir_value *reorder_dot(layouts *l, const ir_op *op);
 

@@ -122,3 +122,38 @@ ir_value *reorder_reshape(layouts *l, const ir_op *op) {
   const ir_type *type = stored_type(l, to, order);
   return type ? laid_out(l, reshaped_like(l->r, source.stored, type), order) : NULL;
 }
+
+// The dimensions that come from the indices go first, and the window's follow in their stored
+// order.
+ir_value *reorder_gather(layouts *l, const ir_op *op) {
+  const ir_indexing *from = &op->attrs.indexing;
+  const ir_type *type = op->results[0]->type;
+  layout source = layout_of(l, op->operands[0]);
+  int rank = source.stored->type->rank, count = 0;
+  if (!source.order || from->operand_batching_dims.count > 0 ||
+      from->slice_sizes.items[source.order[rank - 1]] == 1)
+    return NULL;
+  int64_t *order = new_order(l, type->rank), window[IR_MAX_RANK], collapsed[IR_MAX_RANK];
+  if (!order) return NULL;
+  for (int d = 0; d < type->rank; d++)
+    if (!ir_ints_contain(from->window_dims, d)) order[count++] = d;
+  for (int j = 0, kept = 0, dropped = 0; j < rank; j++) {
+    if (ir_ints_contain(from->collapsed_dims, source.order[j])) {
+      collapsed[dropped++] = j;
+      continue;
+    }
+    int i = 0;
+    while (windowed_dimension(from, i) != source.order[j]) i++;
+    window[kept++] = count;
+    order[count++] = from->window_dims.items[i];
+  }
+  ir_op reordered = *op;
+  ir_indexing *to = &reordered.attrs.indexing;
+  to->window_dims.items = window;
+  to->collapsed_dims.items = collapsed;
+  to->index_map = stored_dimensions(l, source.order, rank, from->index_map);
+  permute(l, source.order, &to->slice_sizes);
+  ir_value *operands[] = {source.stored, op->operands[1]};
+  type = stored_type(l, type, order);
+  return laid_out(l, settle_only(l->r, op_like(l->r, &reordered, operands, &type)), order);
+}
