@@ -99,6 +99,13 @@ static const program_case reduction_cases[] = {
      ") {window_dimensions = array<i64: 2, 2>, window_strides = array<i64: 1, 1>}",
      {"3x3xf32: 1 5 2 5 0 7 3 7 1", "2x2xf32: 1 2 4 8", "f32: 0"}, {"3x3xf32: 0 1 0 0 0 10 0 4 0"},
      0},
+    {"select_and_scatter starts from an element of a long tensor", NULL,
+     "%one = stablehlo.slice %c [70:71] : (tensor<99xf32>) -> tensor<1xf32> "
+     "%init = stablehlo.reshape %one : (tensor<1xf32>) -> tensor<f32> "
+     "%r = \"stablehlo.select_and_scatter\"(%a, %b, %init) (" COMPARATOR(GE, f32) ", "
+     COMBINER(add, f32) ") {window_dimensions = array<i64: 2>} : "
+     "(tensor<3xf32>, tensor<2xf32>, tensor<f32>) -> tensor<3xf32>",
+     {"3xf32: 1 5 2", "2xf32: 1 2", "99xf32: iota"}, {"3xf32: 70 73 70"}, 0},
     {"sort columns", "sort", "(" COMPARATOR(GT, f32) ") {dimension = 0 : i64}",
      {"3x2xf32: 3 -1 2 0 4 1"}, {"3x2xf32: 4 1 3 0 2 -1"}, 0},
     {"a stable sort of two tensors", "sort",

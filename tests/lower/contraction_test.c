@@ -199,7 +199,8 @@ static void run_program(const trial *t, const kir_program *program) {
 // NULL if the contraction is left to a loop nest.
 static const char *run_tiles(trial *t, contraction *c) {
   arena *memory = &t->module.memory;
-  if (!contraction_plan(memory, &t->planned_for, t->threads, t->op, t->operands, c)) return NULL;
+  if (!contraction_plan(memory, &t->planned_for, t->threads, t->op, NULL, t->operands, c))
+    return NULL;
   kir_builder *k = kir_create(memory, &t->target);
   char *result = guarded(t, ir_type_bytes(t->op->results[0]->type));
   emit(t, &(emitter){k, memory, t->threads, kir_param(k, 0)}, c, result);

@@ -101,3 +101,12 @@ def test_a_loop_that_writes_some_rows_keeps_the_others(plan_of):
 def test_narrow_weights_are_read_in_place(plan_of, dtype):
     weights = Draw().i32(120, 50, 90).astype(dtype)
     assert "convert" not in plan_of(lambda w, x: x @ w.astype("f4").T, weights, Draw().f32(2, 90))
+
+
+def test_attention_writes_its_heads_in_place(plan_of):
+    def fn(v, weights, bias):
+        return jnp.tanh(jnp.einsum("hqk,khd->qhd", weights, v).reshape(21, -1) + bias)
+
+    d = Draw()
+    plan = plan_of(fn, d.f32(30, 3, 32), d.f32(3, 21, 30), d.f32(96))
+    assert len(plan.split("\n\n")[0].strip().splitlines()) == 1

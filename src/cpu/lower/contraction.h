@@ -18,14 +18,17 @@ typedef struct contraction {
   int64_t packed_bytes[2];
   // The result is handled as rows of this many elements: the product of some last dimensions.
   int64_t row_length;
+  double cycles;        // an estimate for one thread
   const char *summary;  // for the plan's description, such as "6x16 tiles, rhs packed"
   const struct contraction_schedule *schedule;
 } contraction;
 
 // False where a plain loop nest serves as well, such as for an inner product or an outer one, or
-// where the types have no tiles. No dimension of the op is empty.
+// where the types have no tiles. No dimension of the op is empty. With a `transpose` of the op's
+// result, that is the result that is written.
 bool contraction_plan(arena *memory, const kir_target *target, int threads, const ir_op *op,
-                      const contraction_operand operands[2], contraction *out);
+                      const ir_op *transpose, const contraction_operand operands[2],
+                      contraction *out);
 
 // Packs fixed operand `side`, whose element [0, 0...] is at `source`. `packed` is aligned to 64.
 void contraction_emit_packing(const emitter *e, const contraction *c, int side, kir_value source,

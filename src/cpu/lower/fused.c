@@ -227,7 +227,7 @@ affine stored_index(const fusion *f, const ir_value *value, affine flat) {
 static expr *new_element(fusion *f, const ir_value *value, element_index index) {
   const ir_op *op = value->op;
   const ir_type *type = value->type;
-  if (f->sums && op == f->step->contraction->op) return f->sums;
+  if (f->sums && value == f->step->contraction->sums) return f->sums;
   if (is_splat(value) || !is_computed_here(f, planned(f->l->plan, value))) {
     if (is_splat(value) || type->count == 1)
       return expr_given(f->n, type->dtype, small_scalar(f->l, value));

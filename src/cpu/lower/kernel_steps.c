@@ -96,7 +96,7 @@ void lower_contraction(lowering *l, const plan_step *step) {
   kir_value result = place_result(l, step, 0);
   place scratch = take_scratch(l, c->tiled.scratch);
   fused_tail tail;
-  bool has_tail = step->op != c->op;
+  bool has_tail = step->op != c->sums->op;
   if (has_tail) describe_tail(l, step, &tail);
   contraction_emit(&l->e, &c->tiled, operands, result, place_address(l, scratch),
                    has_tail ? &(contraction_tail){apply_tail, &tail} : NULL);

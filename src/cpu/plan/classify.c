@@ -171,7 +171,9 @@ static step_kind kind_of(plan *p, const ir_op *op) {
     case IR_RESHAPE:
     case IR_REVERSE:
     case IR_SLICE: return STEP_MAP;
-    case IR_TRANSPOSE: return is_worth_blocking(p, op) ? STEP_TRANSPOSE : STEP_MAP;
+    case IR_TRANSPOSE:
+      if (plan_transposed_tiles(p, op)) return STEP_CONTRACTION;
+      return is_worth_blocking(p, op) ? STEP_TRANSPOSE : STEP_MAP;
     case IR_CONCATENATE:
       return op->operand_count > MAX_FUSED_PARTS || interleaves(op) ? STEP_CONCATENATE : STEP_MAP;
     case IR_DYNAMIC_UPDATE_SLICE: return replaces_most(op) ? STEP_MAP : STEP_UPDATE;

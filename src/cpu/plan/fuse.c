@@ -159,6 +159,10 @@ static void add_step_accesses(plan *p, plan_step *step) {
       for (int i = 0; i < op->result_count; i++) need_whole(p, step, op->operands[i]);
       pass_access(p, op, op->result_count, own);
       break;
+    case STEP_SELECT_AND_SCATTER:
+      need_whole(p, step, op->operands[2]);
+      pass_access(p, op, 0, own);
+      break;
     default: pass_access(p, op, 0, own); break;
   }
 }

@@ -87,6 +87,7 @@ typedef struct plan_view {
 
 typedef struct plan_contraction {
   const ir_op *op;
+  const ir_value *sums;  // what it writes: the op's result, or a transpose of that
   contraction tiled;
   plan_view operands[2];
 } plan_contraction;
@@ -145,6 +146,7 @@ void plan_summarize(const plan *p, const plan_group *group, text_buffer *out);  
 // The parts of plan_function. They leave it to the arena to remember that memory ran out.
 void classify_region(plan *p, const ir_region *region);
 void plan_tiles(plan *p, const ir_op *op);
+bool plan_transposed_tiles(plan *p, const ir_op *transpose);
 void fuse_block(plan *p, plan_block *block);
 void schedule_block(plan *p, plan_block *block);
 

@@ -50,7 +50,7 @@ static bool pass_through(const ir_op *op, plan_view *v) {
 // Also looks through a widening to `wide`.
 static void find_view(const plan *p, const ir_value *value, hlorun_dtype wide, int depth,
                       plan_view *out) {
-  const ir_op *op = depth < MAX_VIEW_OPS ? value->op : NULL;
+  const ir_op *op = depth < MAX_VIEW_OPS && !p->values[value->id].contraction ? value->op : NULL;
   if (op && (is_view(op) || (value->type->dtype == wide && only_widens(op)))) {
     find_view(p, op->operands[0], wide, depth + 1, out);
     if (!is_view(op) || pass_through(op, out)) return;
@@ -70,11 +70,26 @@ plan_view view_of(const plan *p, const ir_value *value) {
   return view;
 }
 
+static bool plan_into(const plan *p, plan_contraction *c, const ir_op *transpose) {
+  contraction_operand layouts[] = {c->operands[0].layout, c->operands[1].layout};
+  c->sums = (transpose ? transpose : c->op)->results[0];
+  return contraction_plan(p->memory, p->target, p->threads, c->op, transpose, layouts, &c->tiled);
+}
+
 void plan_tiles(plan *p, const ir_op *op) {
   plan_contraction c = {.op = op};
   for (int side = 0; side < 2; side++)
     find_view(p, op->operands[side], op->results[0]->type->dtype, 0, &c.operands[side]);
-  contraction_operand layouts[] = {c.operands[0].layout, c.operands[1].layout};
-  if (contraction_plan(p->memory, p->target, p->threads, op, layouts, &c.tiled))
-    p->values[op->results[0]->id].contraction = arena_copy(p->memory, &c, 1, sizeof c);
+  if (plan_into(p, &c, NULL))
+    p->values[c.sums->id].contraction = arena_copy(p->memory, &c, 1, sizeof c);
+}
+
+// A contraction that only a transpose uses may write in its order, if that costs it no more.
+bool plan_transposed_tiles(plan *p, const ir_op *transpose) {
+  const ir_value *operand = transpose->operands[0];
+  const plan_contraction *plain = p->values[operand->id].contraction;
+  if (!plain || plain->op != operand->op || p->uses[operand->id] > 1) return false;
+  plan_contraction c = *plain;
+  if (!plan_into(p, &c, transpose) || c.tiled.cycles > 1.03 * plain->tiled.cycles) return false;
+  return (p->values[c.sums->id].contraction = arena_copy(p->memory, &c, 1, sizeof c)) != NULL;
 }

@@ -53,12 +53,15 @@ static const char *summarize(arena *memory, const schedule *s) {
 }
 
 bool contraction_plan(arena *memory, const kir_target *target, int threads, const ir_op *op,
-                      const contraction_operand operands[2], contraction *out) {
+                      const ir_op *transpose, const contraction_operand operands[2],
+                      contraction *out) {
   problem p;
   schedule chosen;
-  if (!problem_of_op(op, operands, &p) || !schedule_choose(&p, target, &chosen)) return false;
+  if (!problem_of_op(op, transpose, operands, &p) || !schedule_choose(&p, target, &chosen))
+    return false;
   schedule_cut_result(&chosen, target, threads);
   *out = (contraction){.row_length = row_length(&chosen, p.result),
+                       .cycles = chosen.cycles,
                        .summary = summarize(memory, &chosen)};
   plan_memory(&chosen, out);
   out->schedule = arena_copy(memory, &chosen, 1, sizeof chosen);

@@ -60,7 +60,7 @@ static bool describe_window(problem *p, const ir_op *op, const contraction_opera
   int64_t kernel_dim = conv->kernel.spatial.items[i];
   int64_t result_dim = conv->output.spatial.items[i];
   int64_t taps = op->operands[RHS]->type->dims[kernel_dim];
-  int64_t places = p->result->dims[result_dim];
+  int64_t places = op->results[0]->type->dims[result_dim];
 
   int64_t tap_stride = operands[RHS].strides[kernel_dim];
   if (window->reversal.items[i]) {
@@ -88,9 +88,9 @@ static bool describe_convolution(problem *p, const ir_op *op, const contraction_
   operand_view *input = &p->operands[LHS];
   operand_view *kernel = &p->operands[RHS];
   int64_t groups = conv->feature_group_count * conv->batch_group_count;
-  int64_t images = p->result->dims[conv->output.batch];
+  int64_t images = op->results[0]->type->dims[conv->output.batch];
   int64_t features = op->operands[RHS]->type->dims[conv->kernel.feature];
-  int64_t filters = p->result->dims[conv->output.feature] / groups;
+  int64_t filters = op->results[0]->type->dims[conv->output.feature] / groups;
 
   int64_t image_stride = operands[LHS].strides[conv->input.batch];
   int64_t feature_stride = operands[LHS].strides[conv->input.feature];
@@ -140,8 +140,10 @@ static void sum_bytes_as_floats(problem *p) {
   p->exact_steps = steps;
 }
 
-bool problem_of_op(const ir_op *op, const contraction_operand operands[2], problem *out) {
-  *out = (problem){.result = op->results[0]->type, .has_windows = op->opcode == IR_CONVOLUTION};
+bool problem_of_op(const ir_op *op, const ir_op *transpose, const contraction_operand operands[2],
+                   problem *out) {
+  *out = (problem){.result = (transpose ? transpose : op)->results[0]->type,
+                   .has_windows = op->opcode == IR_CONVOLUTION};
   for (int side = LHS; side <= RHS; side++) {
     if (op->operands[side]->type->rank > MAX_OPERAND_RANK) return false;
     out->operands[side].dtype = operands[side].dtype;
@@ -151,8 +153,10 @@ bool problem_of_op(const ir_op *op, const contraction_operand operands[2], probl
   if (out->sum_type == HLORUN_DTYPE_NONE) return false;
   sum_bytes_as_floats(out);
 
-  int64_t result_strides[IR_MAX_RANK];
-  ir_type_strides(out->result, result_strides);
+  int64_t written[IR_MAX_RANK], result_strides[IR_MAX_RANK] = {0};
+  ir_type_strides(out->result, written);
+  for (int d = 0; d < out->result->rank; d++)
+    result_strides[transpose ? transpose->attrs.dimensions.items[d] : d] = written[d];
   if (op->opcode == IR_CONVOLUTION) return describe_convolution(out, op, operands, result_strides);
   describe_dot(out, op, operands, result_strides);
   return true;

@@ -47,6 +47,7 @@ typedef struct problem {
 } problem;
 
 // False for types that have no tiles, huge ranks, and an input that is all padding.
-bool problem_of_op(const ir_op *op, const contraction_operand operands[2], problem *out);
+bool problem_of_op(const ir_op *op, const ir_op *transpose, const contraction_operand operands[2],
+                   problem *out);
 
 #endif
