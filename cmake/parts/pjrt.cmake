@@ -10,3 +10,8 @@ target_include_directories(pjrt_example PRIVATE src)
 target_link_libraries(pjrt_example PRIVATE ${CMAKE_DL_LIBS})
 
 add_dependencies(hlorun_product hlorun_pjrt pjrt_example)
+
+if(HLORUN_TESTS)
+  add_library(mock_plugin MODULE tests/pjrt/mock/plugin.c)
+  target_include_directories(mock_plugin PRIVATE include src)
+endif()

@@ -47,6 +47,10 @@ static PJRT_Error *put_value(PJRT_KeyValuePutCallback_Args *args) {
 
 // ---- Opening ----
 
+static bool is_cuda(const pjrt_host *host) {
+  return pjrt_library_attribute(&host->library, "cuda_version") != NULL;
+}
+
 static hlorun_status keep_text(pjrt_host *host, const char *text, size_t size, const char **out,
                                hlorun_error *err) {
   *out = arena_copy_string(&host->memory, size > 0 ? text : "", size);
@@ -101,12 +105,13 @@ static hlorun_status name_platform(pjrt_host *host, hlorun_error *err) {
   return keep_text(host, text, strlen(text), &host->platform, err);
 }
 
-static hlorun_status create_client(pjrt_host *host, const hlorun_plugin_options *given, bool is_gpu,
+static hlorun_status create_client(pjrt_host *host, const hlorun_plugin_options *given,
                                    hlorun_error *err) {
   arena *memory = &host->memory;
   option_list options = {0};
   // XLA would take three quarters of the GPU's memory at once.
-  if (is_gpu) TRY(options_add_formatted(memory, &options, err, "preallocate=false"));
+  if (is_cuda(host) || strstr(host->library.path, "xla_rocm_plugin"))
+    TRY(options_add_formatted(memory, &options, err, "preallocate=false"));
   if (given->node_count > 1) {
     TRY(options_add_formatted(memory, &options, err, "node_id=%d", given->node_id));
     TRY(options_add_formatted(memory, &options, err, "num_nodes=%d", given->node_count));
@@ -154,6 +159,25 @@ static hlorun_status check_options(const hlorun_plugin_options *o, hlorun_error 
   return HLORUN_OK;
 }
 
+// The settings that JAX makes too, unless XLA_FLAGS has them, and then the user's.
+static hlorun_status choose_compiler_options(pjrt_host *host, const hlorun_plugin_options *given,
+                                             hlorun_error *err) {
+  arena *memory = &host->memory;
+  option_list *list = &host->compiler_options;
+  const char *path = host->library.path, *flags = environment_value("XLA_FLAGS");
+  bool is_xla = pjrt_library_attribute(&host->library, "xla_version") != NULL;
+  // By default a maximum would lose NaNs.
+  if (is_xla && strcmp(host->platform_name, "cpu") == 0 && !(flags && strstr(flags, "min_max")))
+    TRY(options_add_formatted(memory, list, err, "xla_cpu_enable_fast_min_max=false"));
+  char toolkit[PATH_MAX];
+  if (is_cuda(host) && !(flags && strstr(flags, "min_max")))
+    TRY(options_add_formatted(memory, list, err, "xla_gpu_enable_fast_min_max=false"));
+  if (is_cuda(host) && !(flags && strstr(flags, "xla_gpu_cuda_data_dir")) &&
+      cuda_find_toolkit(path, cuda_major_of(path), toolkit))
+    TRY(options_add_formatted(memory, list, err, "xla_gpu_cuda_data_dir=\"%s\"", toolkit));
+  return options_add(memory, list, given->compiler_options, given->compiler_option_count, err);
+}
+
 static hlorun_status start(pjrt_host *host, const char *plugin, const hlorun_plugin_options *given,
                            hlorun_error *err) {
   TRY(check_options(given, err));
@@ -162,16 +186,6 @@ static hlorun_status start(pjrt_host *host, const char *plugin, const hlorun_plu
   int cuda = cuda_major_of(path);
   if (cuda) cuda_load_libraries(path, cuda);
   TRY(pjrt_library_load(&host->library, err));
-  // Only XLA's own plugin has the options below, whatever another's file is called.
-  bool is_cuda = pjrt_library_attribute(&host->library, "cuda_version") != NULL;
-  char toolkit[PATH_MAX];
-  const char *flags = environment_value("XLA_FLAGS");
-  if (is_cuda && !(flags && strstr(flags, "xla_gpu_cuda_data_dir")) &&
-      cuda_find_toolkit(path, cuda, toolkit))
-    TRY(options_add_formatted(&host->memory, &host->compiler_options, err,
-                              "xla_gpu_cuda_data_dir=\"%s\"", toolkit));
-  TRY(options_add(&host->memory, &host->compiler_options, given->compiler_options,
-                  given->compiler_option_count, err));
   if (given->target_config) return create_topology(host, given->target_config, err);
 
   const char *cache =
@@ -180,8 +194,8 @@ static hlorun_status start(pjrt_host *host, const char *plugin, const hlorun_plu
     TRY(disk_cache_prepare(cache, err));
     TRY(keep_text(host, cache, strlen(cache), &host->options.cache_folder, err));
   }
-  if (is_cuda) TRY(cuda_check_driver(path, err));
-  return create_client(host, given, is_cuda || strstr(path, "xla_rocm_plugin"), err);
+  if (is_cuda(host)) TRY(cuda_check_driver(path, err));
+  return create_client(host, given, err);
 }
 
 hlorun_status pjrt_host_open(const char *plugin, const hlorun_plugin_options *options,
@@ -195,6 +209,7 @@ hlorun_status pjrt_host_open(const char *plugin, const hlorun_plugin_options *op
   host->options.cache_folder = host->options.target_config = NULL;
   pthread_mutex_init(&host->lock, NULL);
   hlorun_status status = start(host, plugin, options, err);
+  if (status == HLORUN_OK) status = choose_compiler_options(host, options, err);
   if (status == HLORUN_OK) {
     *out = host;
   } else {

@@ -96,5 +96,10 @@ int main(int argc, char **argv) {
       ON_EACH_ENGINE(test_elementwise),
       ON_EACH_ENGINE(test_structural),
   };
+  const struct CMUnitTest plugin_tests[] = {
+      ON_ENGINE(test_elementwise, run_on_plugin),
+      ON_ENGINE(test_structural, run_on_plugin),
+  };
+  if (plugin_under_test()) return cmocka_run_group_tests(plugin_tests, NULL, NULL);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,6 +38,9 @@ bool run_optimized(const trial *t, hlorun_error *why);
 bool run_natively(const trial *t, hlorun_error *why);
 // As generated C, for one of its targets, which the seed chooses.
 bool run_as_c(const trial *t, hlorun_error *why);
+// Through the PJRT plugin that $HLORUN_TEST_PLUGIN names, which is NULL if it is not set.
+bool run_on_plugin(const trial *t, hlorun_error *why);
+const char *plugin_under_test(void);
 
 // What the runners are made of: the memory of one call. Inputs are read-only.
 typedef struct trial_memory {

@@ -1,6 +1,7 @@
 """The benchmark's workloads give XLA's results, in native code alone."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -43,6 +44,13 @@ def test_one_thread(check):
 def test_bound(check, case):
     """Where a workload has no weights, its first argument stands in for them."""
     check(*(case.bind_flags or ["--bind", "0"]))
+
+
+def test_through_xla_as_a_plugin(hlorun, case):
+    results = case.folder / "plugin"
+    words = case.program, *case.inputs, *case.bind_flags, "--plugin", "xla-cpu", "--output", results
+    hlorun("run", *words, env={"VIRTUAL_ENV": sys.prefix})
+    assert case.mismatch(results) is None
 
 
 def test_nothing_goes_to_the_evaluator(hlorun, case):

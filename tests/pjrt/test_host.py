@@ -1,0 +1,192 @@
+"""hlorun as a host: on XLA's CPU plugin, and on its own."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax.sharding import AbstractMesh, AxisType, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+ROOT = Path(__file__).parents[2]
+SPIRAL = ROOT / "examples/spiral/spiral.mlir"
+QUIET = {"TF_CPP_MIN_LOG_LEVEL": "2"}  # XLA warns that GSPMD is deprecated
+RNG = np.random.default_rng(0)
+
+# Where XLA differs from the results in docs/ops.md.
+XLA_FAULTS = {
+    "subnormals are kept",
+    "reduce applies its initial value once",
+    "scatter with a narrow index",
+    "nested slices clamp separately",
+}
+
+
+def run_c_test(build_dir, name, plugin):
+    env = {**os.environ, "HLORUN_TEST_PLUGIN": str(plugin)}
+    return subprocess.run(build_dir / name, cwd=ROOT, env=env, capture_output=True, text=True)
+
+
+def test_the_api_on_xla(build_dir, xla_cpu_plugin):
+    done = run_c_test(build_dir, "host_test", xla_cpu_plugin)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_edge_cases_on_xla(build_dir, xla_cpu_plugin):
+    done = run_c_test(build_dir, "edge_cases_test", xla_cpu_plugin)
+    assert "2 test(s) run" in done.stdout + done.stderr
+    assert set(re.findall(r"^([a-z][\w ]+): ", done.stderr, re.MULTILINE)) == XLA_FAULTS
+
+
+def test_edge_cases_on_own_plugin(build_dir, own_plugin):
+    done = run_c_test(build_dir, "edge_cases_test", own_plugin)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("plugin", ["xla_cpu_plugin", "own_plugin"])
+def test_the_raw_example(build_dir, request, plugin):
+    words = request.getfixturevalue(plugin), ROOT / "examples/pjrt/statistics.hlo.pb"
+    done = subprocess.run([build_dir / "pjrt_example", *words], capture_output=True, text=True)
+    assert done.stdout == "y = [160.5, 327], sum = 487.5\n", done.stderr
+
+
+@pytest.fixture
+def on_xla(hlorun, tmp_path, xla_cpu_plugin):
+    """Runs a jax.export on the plugin, and gives its results, or else its message."""
+
+    def run(exported, *inputs, status=0):
+        (tmp_path / "p").write_bytes(exported.serialize())
+        for i, array in enumerate(inputs):
+            np.save(tmp_path / f"{i}.npy", array)
+        words = "p", *(f"{i}.npy" for i in range(len(inputs))), "--output", "out"
+        done = hlorun("run", *words, "--plugin", xla_cpu_plugin, status=status, env=QUIET)
+        if status:
+            return done.stderr
+        return [np.load(tmp_path / f"out/out_{i}.npy") for i in range(len(exported.out_avals))]
+
+    return run
+
+
+def assert_close(got, want):
+    for ours, theirs in zip(got, jax.tree.leaves(want), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def normal(*shape):
+    return RNG.standard_normal(shape, np.float32)
+
+
+def test_a_polymorphic_export(on_xla):
+    @jax.jit
+    def f(x):
+        return jnp.cumsum(jax.scipy.special.erf(x), 0) / x.shape[0], *jax.lax.top_k(x, 2)
+
+    exported = jax.export.export(f)(jax.ShapeDtypeStruct(jax.export.symbolic_shape("n, 3"), "f4"))
+    for x in normal(1, 3), normal(9, 3):
+        assert_close(on_xla(exported, x), f(x))
+
+
+@pytest.mark.parametrize("platform", ["cpu", "cuda"])
+def test_linear_algebra_and_random_bits_are_rewritten(on_xla, platform):
+    @jax.jit
+    def f(a, seed):
+        positive = a @ a.mT + jnp.eye(5, dtype=a.dtype)
+        q, r = jnp.linalg.qr(a)
+        w, v = jnp.linalg.eigh(positive)
+        return (
+            jnp.linalg.cholesky(positive),
+            jnp.linalg.cholesky(-positive),
+            jnp.linalg.solve(positive, a),
+            jax.scipy.linalg.solve_triangular(positive, a, trans=1),
+            (q, r, w, abs(v)),
+            jax.random.uniform(jax.random.key(seed), (3,)),
+        )
+
+    inputs = normal(2, 5, 5), np.uint32(3)
+    assert_close(on_xla(jax.export.export(f, platforms=[platform])(*inputs), *inputs), f(*inputs))
+
+
+def test_other_linear_algebra_is_refused_by_name(on_xla):
+    a = normal(3, 3)
+    message = on_xla(jax.export.export(jax.jit(jnp.linalg.svdvals))(a), a, status=1)
+    assert "'lapack_sgesdd_ffi' is not available on a PJRT plugin" in message
+
+
+MESH = AbstractMesh((2, 2), ("i", "j"), (AxisType.Auto,) * 2)
+
+
+def sharded(array, *axes):
+    return jax.ShapeDtypeStruct(array.shape, array.dtype, sharding=NamedSharding(MESH, P(*axes)))
+
+
+@pytest.fixture(params=[True, False], ids=["shardy", "gspmd"])
+def partitioner(request):
+    before = jax.config.jax_use_shardy_partitioner
+    jax.config.update("jax_use_shardy_partitioner", request.param)
+    yield
+    jax.config.update("jax_use_shardy_partitioner", before)
+
+
+@pytest.mark.usefixtures("partitioner")
+def test_a_sharded_matmul_on_four_devices(on_xla):
+    a, b, c = normal(8, 12), normal(12, 6), normal(4, 2, 8)
+    f = jax.jit(lambda a, b, c: (a @ b, -c), donate_argnums=2)
+    shapes = sharded(a, "j", "i"), sharded(b, "i"), sharded(c, None, None, ("j", "i"))
+    exported = jax.export.export(f)(*shapes)
+    assert exported.nr_devices == 4
+    assert_close(on_xla(exported, a, b, c), (a @ b, -c))
+
+
+@pytest.mark.usefixtures("partitioner")
+def test_an_all_reduce_in_shard_map(on_xla):
+    x = normal(4, 6)
+    f = jax.shard_map(
+        lambda x: jax.lax.psum(x, "i"), mesh=MESH, in_specs=P("i", "j"), out_specs=P(None, "j")
+    )
+    assert_close(on_xla(jax.export.export(jax.jit(f))(sharded(x, "i", "j")), x), x[:2] + x[2:])
+
+
+@pytest.mark.parametrize("plugin", ["xla_cpu_plugin", "own_plugin"])
+def test_the_disk_cache(hlorun, tmp_path, request, plugin):
+    flags = "--plugin", request.getfixturevalue(plugin), "--cache", "a/b"
+
+    def outcome(*more):
+        plan = hlorun("inspect", SPIRAL, "--plan", *flags, *more).stdout
+        return re.search("disk cache: (.*)", plan)[1]
+
+    assert [outcome(), outcome()] == ["stored", "loaded"]
+    assert "0.9997" in hlorun("run", SPIRAL, "[-0.06,-0.5]", *flags).stdout
+    (entry,) = (tmp_path / "a/b").iterdir()
+    whole = entry.read_bytes()
+    for damaged in whole[:20], whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:]:
+        entry.write_bytes(damaged)
+        assert [outcome(), outcome()] == ["stored", "loaded"]
+    assert outcome("--compiler-option", "xla_cpu_enable_fast_math=true") == "stored"
+
+
+def test_bench(hlorun):
+    words = SPIRAL, "[-0.06,-0.5]", "--plugin", "hlorun", "--time", "0.01", "--json"
+    assert json.loads(hlorun("bench", *words).stdout)["engine"] == "plugin"
+
+
+def test_devices(hlorun, xla_cpu_plugin, own_plugin):
+    env = {
+        "PYTHONPATH": str(xla_cpu_plugin.parents[2]),
+        "PJRT_NAMES_AND_LIBRARY_PATHS": f"mine:{own_plugin},cuda:lost.so",
+    }
+    listing = hlorun("devices", env=env).stdout
+    assert f"xla-cpu: {xla_cpu_plugin}\n  platform: cpu" in listing
+    assert f"mine: {own_plugin}\n  platform: cpu (hlorun" in listing
+    assert "no devices: ./lost.so: cannot read" in listing
+
+    words = "devices", "--plugin", "xla-cpu", "--plugin-option"
+    assert hlorun(*words, "cpu_device_count=6", env=env).stdout.count("  device") == 6
+    assert "name=value" in hlorun(*words, "colour", env=env, status=1).stderr
+    words = "run", SPIRAL, "[0,0]", "--plugin", "xla-cpu", "--device"
+    assert hlorun(*words, "3", env=env).stdout == hlorun(*words, "0", env=env).stdout
+    assert "there is no device 4" in hlorun(*words, "4", env=env, status=1).stderr

@@ -1,0 +1,11 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def test_jax_on_the_plugin(own_plugin):
+    env = {"PJRT_NAMES_AND_LIBRARY_PATHS": f"hlorun:{own_plugin}", "JAX_PLATFORMS": "hlorun,cpu"}
+    command = [sys.executable, "-m", "pytest", Path(__file__).with_name("jax_checks.py")]
+    done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
