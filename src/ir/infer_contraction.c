@@ -147,6 +147,8 @@ static bool take_padding(ir_inference *c, ir_window *window, int count, bool *kn
           "the padding must be %d pairs of integers, got %s", count, TYPE_NAME(type));
   int64_t pairs[2 * IR_MAX_RANK];
   *known = read_constant_operand(c, 2, pairs);
+  // Some exports of JAX give spare strides, which MLIR does not look at until it knows the padding.
+  if (!*known && window->strides.count > count) window->strides.count = count;
   int64_t *columns = ir_allocate(c->b, 2 * (size_t)count, sizeof *columns);
   CHECK(columns);
   for (int i = 0; *known && i < 2 * count; i++) columns[i % 2 * count + i / 2] = pairs[i];

@@ -82,9 +82,11 @@ bool infer_dynamic_pad(ir_inference *c) {
   CHECK(check_scalar(c, "the padding value", operand_type(c, 1), type->dtype) &&
         check_three_vectors(c, "each padding", 2));
   int64_t low[IR_MAX_RANK], high[IR_MAX_RANK], interior[IR_MAX_RANK], dims[IR_MAX_RANK];
-  bool known = read_constant_operand(c, 2, low) && read_constant_operand(c, 3, high) &&
-               read_constant_operand(c, 4, interior);
+  bool interior_known = read_constant_operand(c, 4, interior);
+  bool known =
+      interior_known && read_constant_operand(c, 2, low) && read_constant_operand(c, 3, high);
   for (int d = 0; d < type->rank; d++) {
+    REQUIRE(c, !interior_known || interior[d] >= 0, "interior padding must not be negative");
     dims[d] = IR_DYNAMIC;
     CHECK(!known || padded_size(c, d, low[d], high[d], interior[d], &dims[d]));
   }

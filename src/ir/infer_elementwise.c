@@ -76,9 +76,7 @@ bool infer_select(ir_inference *c) {
   const ir_type *type = operand_type(c, 1);
   REQUIRE(c, predicate->dtype == HLORUN_BOOL, "the predicate must have i1 elements, got %s",
           TYPE_NAME(predicate));
-  return check_scalar_or_same_shape(c, predicate, type) &&
-         check_scalar_or_same_shape(c, predicate, operand_type(c, 2)) &&
-         yield_elements_of(c, 1, type->dtype);
+  return check_scalar_or_same_shape(c, predicate, type) && yield_elements_of(c, 1, type->dtype);
 }
 
 int bitcast_shape(const ir_type *from, hlorun_dtype dtype, int64_t *dims) {

@@ -18,7 +18,7 @@ static bool is_per_axis(const ir_type *type) {
   return type->quantization && type->quantization->axis >= 0;
 }
 
-static bool takes_per_axis(ir_opcode opcode) {
+bool ir_takes_per_axis(ir_opcode opcode) {
   switch (opcode) {
     case IR_ADD:
     case IR_BITCAST_CONVERT:
@@ -35,6 +35,7 @@ static bool takes_per_axis(ir_opcode opcode) {
     case IR_TRANSPOSE:
     case IR_UNIFORM_DEQUANTIZE:
     case IR_UNIFORM_QUANTIZE: return true;
+    case IR_OPTIMIZATION_BARRIER: return false;
     default: return ir_opcode_info(opcode)->kinds == 0;
   }
 }
@@ -47,7 +48,7 @@ static bool check_parameters(ir_inference *c, const ir_type *type) {
             "the zero point %" PRId64 " lies outside the storage range of %s", q->zero_points[i],
             TYPE_NAME(type));
   if (q->axis < 0) return true;
-  REQUIRE(c, takes_per_axis(c->op->opcode),
+  REQUIRE(c, ir_takes_per_axis(c->op->opcode),
           "it takes only tensors that are quantized as a whole, got %s", TYPE_NAME(type));
   REQUIRE(
       c,

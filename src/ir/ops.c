@@ -94,7 +94,7 @@ FIELDS(scatter,
        OPTIONAL("indices_are_sorted", BOOL, indexing.indices_are_sorted),
        OPTIONAL("unique_indices", BOOL, indexing.unique_indices));
 FIELDS(select_and_scatter,
-       OPTIONAL("window_dimensions", INTS, window.sizes),
+       REQUIRED("window_dimensions", INTS, window.sizes),
        OPTIONAL("window_strides", INTS, window.strides),
        OPTIONAL("padding", LOW_PADDING, window.padding_low),
        OPTIONAL("padding", HIGH_PADDING, window.padding_high));

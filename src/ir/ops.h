@@ -9,10 +9,12 @@
 // marked elementwise, since widths may differ. The ops after `tuple` never reach an engine: see
 // passes/decompose.h.
 //
-// Three ops are not StableHLO's. IMPLICIT_BROADCAST stands for all of chlo.broadcast_*, and
+// Four ops are not StableHLO's. IMPLICIT_BROADCAST stands for all of chlo.broadcast_*, and
 // SHAPE_OF gives the sizes of its operand as a vector of i64; readers leave the first only where
 // shapes are dynamic, and the second only where the rank is unknown. An ANNOTATION, such as a
 // sharding constraint, gives its operands unchanged, or has no results; only the printer heeds it.
+// UNSPECIFIED keeps, by its name, an op that MLIR's verifier accepts but to which the specification
+// gives no meaning: it can be printed, and not run.
 //
 // Readers build the remaining ops of the dialects out of these. The `check` and `interpreter`
 // dialects become custom calls of the same names; a `_const` form becomes a constant and the plain
@@ -161,7 +163,8 @@
   X(PARTITION_ID, "partition_id", 0, 0, 0, VALUE, process_id, no)                                \
   X(REPLICA_ID, "replica_id", 0, 0, 0, VALUE, process_id, no)                                    \
   X(ANNOTATION, "annotation", MANY, 0, 0, VALUE, annotation, no)                                 \
-  X(MANUAL_COMPUTATION, "manual_computation", MANY, 1, 0, VALUE, manual_computation, no)
+  X(MANUAL_COMPUTATION, "manual_computation", MANY, 1, 0, VALUE, manual_computation, no)         \
+  X(UNSPECIFIED, "unspecified", MANY, MANY, 0, VALUE, custom_call, no)
 
 #define IR_AS_ENUMERATOR(id, ...) IR_##id,
 typedef enum ir_opcode { IR_OPS(IR_AS_ENUMERATOR) IR_OPCODE_COUNT } ir_opcode;
@@ -254,7 +257,7 @@ typedef struct ir_attrs {
     const ir_convolution *convolution;  // dynamic_conv too, whose padding is its third operand
     struct {
       const struct ir_function *callee;  // call; a composite's decomposition
-      const char *name;  // a composite's name; a custom call's target; an annotation's op
+      const char *name;  // a composite's name; a custom call's target; the op that is kept
       bool has_side_effect;
       ir_functions computations;  // a custom call's called_computations
       struct call_site *site;     // of a custom call, once it is expanded
@@ -374,6 +377,7 @@ const void *ir_field_in(ir_opcode opcode, const ir_attrs *attrs, const ir_field 
 // Makes `attrs` own its lists, by copying them to `memory`. False when memory runs out.
 bool ir_attrs_copy_lists(arena *memory, ir_opcode opcode, ir_attrs *attrs);
 
+bool ir_takes_per_axis(ir_opcode opcode);         // tensors that are quantized along a dimension
 const char *ir_opcode_name(ir_opcode opcode);     // without the dialect: "add", "top_k"
 const char *ir_opcode_dialect(ir_opcode opcode);  // "stablehlo", "chlo" or "func"
 bool ir_is_elementwise(ir_opcode opcode);

@@ -107,7 +107,7 @@ static void print_regions(printer *p, const ir_op *op, int indent) {
 }
 
 static void print_op_name(text_buffer *out, const ir_op *op) {
-  if (op->opcode == IR_ANNOTATION) {
+  if (op->opcode == IR_ANNOTATION || op->opcode == IR_UNSPECIFIED) {
     text_append(out, op->attrs.call.name);
     return;
   }

@@ -39,7 +39,7 @@ static void mistakes_are_named_with_their_place(void **state) {
       {"PK\x03\x04", " this is a zip archive"},
       {"import jax",
        "1:1: expected StableHLO text, which starts with 'module' or 'func.func', found 'import'"},
-      {"module {}\r\n", "2:1: expected a function, found the end of the text"},
+      {"// nothing\r\n", "2:1: expected a function, found the end of the text"},
       {"module {\n  \xC3\xA9", "2:3: expected 'func.func' or '}', found byte 0xC3"},
       {"func.func @f() {\n}", "2:1: expected a return at the end of the region, found '}'"},
       {"func.func @f() -> tensor<f32> { return }",
@@ -140,6 +140,8 @@ static void nesting_is_bounded(void **state) {
       {"func.func @f(%x: tensor<", "1x", "at most 64 dimensions"},
       {"!t = tuple<>", "\n!t = tuple<!t, !t>", "a tuple may nest"},
       {"#a = ", "[", "never closed"},
+      {"module attributes {a = ", "[", "attributes nest too deeply"},
+      {"#a = [#a] module attributes {a = #a", " ", "attributes nest too deeply"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     text_buffer text = {0};
@@ -157,8 +159,9 @@ static void nesting_is_bounded(void **state) {
   }
 }
 
-static const char *const samples[] = {"tests/read/every_op.mlir",
-                                      "tests/read/every_op_generic.mlir"};
+static const char *const samples[] = {
+    "tests/read/every_op.mlir", "tests/read/every_op_generic.mlir", "tests/read/other_ops.mlir",
+    "tests/read/other_dialects.mlir"};
 
 static void every_truncation_is_refused(void **state) {
   (void)state;

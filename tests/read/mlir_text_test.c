@@ -43,6 +43,49 @@ static void pretty_generic_and_printed_forms_agree(void **state) {
   text_free(&pretty);
 }
 
+static void what_is_printed_loads_as_the_same(void **state) {
+  (void)state;
+  static const struct {
+    const char *path, *kept[12];
+  } cases[] = {
+      {"tests/read/other_ops.mlir",
+       {"{jax.global_constant = \"b\"}",
+        "{rt.constraint = \"shape\", mhlo.sharding = \"{replicated}\"}",
+        "tensor<?x2xf32, #stablehlo.bounds<8, ?>>",
+        "!quant.uniform<i8<-127:127>:f32:1, {5.0e-01:0, 2.5e-01:1}>",
+        "called_computations = [@less]", "operand_layouts = [dense<[0, 1]> : tensor<2xindex>]",
+        "mhlo.backend_config = {uplo = 76 : ui8, eps = 5.0e-01 : f32, raw = \"a\\00b\"}",
+        "lhs_precision_type = tf32", "call_target_name = \"check.expect_almost_eq\"",
+        "manual_axes = #sdy<manual_axes{\"a\"}>"}},
+      {"tests/read/other_dialects.mlir",
+       {"\"chlo.broadcast_add\"", "\"shape.shape_of\"", "tensor<*xf32>",
+        "[#stablehlo<precision HIGH>"}},
+  };
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    text_buffer text = load_text(cases[i].path);
+    text_buffer printed = reprint_text(text.data);
+    assert_same_program(text.data, printed.data);
+    for (const char *const *kept = cases[i].kept; *kept; kept++)
+      if (!strstr(printed.data, *kept))
+        fail_msg("%s is not in the print of %s", *kept, cases[i].path);
+    text_free(&printed);
+    text_free(&text);
+  }
+}
+
+static void a_wrapped_function_names_the_arguments(void **state) {
+  (void)state;
+  ir_module module = read_text(
+      "func.func @main(%x: tensor<?xf32> loc(unknown)) {\n"
+      "  %b = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>\n"
+      "  call @_wrapped_jax_export_main(%b, %x) : (tensor<i32>, tensor<?xf32>) -> ()\n  return }\n"
+      "func.func private @_wrapped_jax_export_main(%b: tensor<i32> {jax.global_constant = \"b\"},\n"
+      "    %x: tensor<?xf32> loc(\"params\")) { return }");
+  assert_string_equal(module.functions.items[0]->arg_info[0].name, "params");
+  assert_string_equal(module.functions.items[1]->arg_info[0].global_constant, "b");
+  arena_free(&module.memory);
+}
+
 // In `op`, $ stands for the type of %x.
 static text_buffer program_of(const char *op) {
   text_buffer out = {0};
@@ -184,6 +227,8 @@ static void dynamic_shapes_load(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(pretty_generic_and_printed_forms_agree),
+      cmocka_unit_test(what_is_printed_loads_as_the_same),
+      cmocka_unit_test(a_wrapped_function_names_the_arguments),
       cmocka_unit_test(other_spellings_give_the_same_graph),
       cmocka_unit_test(the_frame_around_functions_is_optional),
       cmocka_unit_test(locations_give_names_and_origins),

@@ -2,13 +2,22 @@
 #include "ir/verify.h"
 #include "read/mlir/site.h"
 
-static bool refer(mlir_site *s, const ir_attr *symbol, ir_op *op, const ir_function **function) {
-  DEMAND_AT(s, symbol, ir_attr_text(symbol), "expected the name of a function, such as @f");
+// An op that names functions, which may be defined further on.
+typedef struct mlir_reference {
+  ir_op *op;
+  const ir_attr *symbols;  // one, or a custom call's array
+} mlir_reference;
+
+// For the op that was appended last.
+static bool refer(mlir_site *s, const ir_attr *symbols) {
+  bool is_list = s->kind->opcode == IR_CUSTOM_CALL;
+  for (int i = 0; i < (is_list ? symbols->count : 1); i++)
+    DEMAND_AT(s, symbols, ir_attr_text(is_list ? &symbols->items[i] : symbols),
+              "expected the name of a function, such as @f");
   mlir_reference *reference = mlir_scratch(s->m, 1, sizeof *reference);
   CHECK(reference);
-  *reference = (mlir_reference){
-      op, function, arena_copy_string(&s->m->scratch.memory, symbol->text, symbol->length)};
-  return (reference->name && LIST_PUSH(&s->m->scratch.memory, &s->m->references, reference)) ||
+  *reference = (mlir_reference){s->b->region->last, ir_attr_copy(&s->m->scratch.memory, symbols)};
+  return (reference->symbols && LIST_PUSH(&s->m->scratch.memory, &s->m->references, reference)) ||
          ir_fail_no_memory(s->b);
 }
 
@@ -27,25 +36,42 @@ static bool append_call(mlir_site *s, ir_opcode opcode, const char *attribute) {
   bool appended = site_append_read(s, opcode);
   s->attrs.call.callee = NULL;
   CHECK(appended);
-  ir_op *call = s->b->region->last;
-  call->attrs.call.callee = NULL;
-  return refer(s, site_attribute(s, attribute), call, &call->attrs.call.callee);
+  s->b->region->last->attrs.call.callee = NULL;
+  return refer(s, site_attribute(s, attribute));
 }
 
 static bool build_call(mlir_site *s) { return append_call(s, IR_CALL, "callee"); }
 
-bool mlir_resolve_references(mlir_builder *m) {
-  for (int i = 0; m->b.status == HLORUN_OK && i < m->references.count; i++) {
-    const mlir_reference *reference = m->references.items[i];
-    *reference->function = name_table_get(&m->functions, span_of(reference->name));
-    if (!*reference->function) {
-      m->b.loc = reference->op->loc;
-      return ir_fail(&m->b, HLORUN_INVALID_INPUT, "the function @%.80s is not defined",
-                     reference->name);
-    }
-    if (reference->op->opcode != IR_CUSTOM_CALL)
-      m->b.status = ir_verify_op(reference->op, &m->scratch, m->b.err);
+// MLIR does not ask that a custom call's computations exist. The names are then only kept.
+static bool keep_unresolved(mlir_builder *m, const mlir_reference *reference) {
+  ir_attrs *attrs = &reference->op->attrs;
+  const ir_attr *symbols = ir_attr_copy(&m->b.module->memory, reference->symbols);
+  attrs->call.computations.count = 0;
+  attrs->others = symbols ? ir_attr_with(&m->b.module->memory, attrs->others, symbols) : NULL;
+  return attrs->others || ir_fail_no_memory(&m->b);
+}
+
+static bool resolve(mlir_builder *m, const mlir_reference *reference) {
+  ir_op *op = reference->op;
+  const ir_attr *symbols = reference->symbols;
+  for (int i = 0; i < symbols->count; i++) {
+    const ir_function *function = name_table_get(&m->functions, span_of(symbols->items[i].text));
+    if (!function) return keep_unresolved(m, reference);
+    ((const ir_function **)op->attrs.call.computations.items)[i] = function;
   }
+  if (op->opcode == IR_CUSTOM_CALL) return true;
+  op->attrs.call.callee = name_table_get(&m->functions, span_of(symbols->text));
+  m->b.loc = op->loc;
+  if (!op->attrs.call.callee)
+    return ir_fail(&m->b, HLORUN_INVALID_INPUT, "the function @%.80s is not defined",
+                   symbols->text);
+  m->b.status = ir_verify_op(op, &m->scratch, m->b.err);
+  return m->b.status == HLORUN_OK;
+}
+
+bool mlir_resolve_references(mlir_builder *m) {
+  for (int i = 0; i < m->references.count; i++)
+    CHECK(m->b.status == HLORUN_OK && resolve(m, m->references.items[i]));
   return m->b.status == HLORUN_OK;
 }
 
@@ -110,11 +136,7 @@ static bool build_custom_call(mlir_site *s) {
       (ir_functions){count, mlir_scratch(s->m, count, sizeof(ir_function *))};
   CHECK(s->attrs.call.computations.items && site_keep_others(s, IR_CUSTOM_CALL) &&
         site_check_others(s, IR_CUSTOM_CALL) && site_append(s, IR_CUSTOM_CALL));
-  ir_op *call = s->b->region->last;
-  for (int i = 0; i < count; i++)
-    CHECK(refer(s, &symbols->items[i], call,
-                (const ir_function **)&call->attrs.call.computations.items[i]));
-  return true;
+  return count == 0 || refer(s, symbols);
 }
 
 static bool append_effect(mlir_site *s, const char *target) {

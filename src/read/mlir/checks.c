@@ -17,9 +17,22 @@ static bool check_precision(mlir_site *s) {
   }
   for (int i = 0; algorithm && i < algorithm->count; i++) {
     const ir_attr *member = &algorithm->items[i];
-    DEMAND(s, member->dtype == HLORUN_BOOL || ir_attr_int(member, 1) > 0,
-           "the algorithm's counts must be positive");
+    DEMAND_AT(s, member, member->dtype == HLORUN_BOOL || ir_attr_int(member, 1) > 0,
+              "the algorithm's counts must be positive");
   }
+  return true;
+}
+
+// XLA convolves any two types, and StableHLO only two kinds of f8.
+static bool check_convolved_types(mlir_site *s) {
+  if (s->op.operand_count < 2 || !span_starts_with(s->op.name, "stablehlo.")) return true;
+  hlorun_dtype lhs = ir_type_expressed(site_type(s, 0));
+  hlorun_dtype rhs = ir_type_expressed(site_type(s, 1));
+  DEMAND(s,
+         lhs == rhs || (dtype_is_float(lhs) && dtype_is_float(rhs) && dtype_size(lhs) == 1 &&
+                        dtype_size(rhs) == 1),
+         "expected the same element type, got %s and %s", TYPE_NAME(site_type(s, 0)),
+         TYPE_NAME(site_type(s, 1)));
   return true;
 }
 
@@ -67,7 +80,7 @@ static bool check_replica_groups(mlir_site *s, ir_opcode opcode) {
   DEMAND(s, may_skip || highest < members,
          "replica_groups must hold each number from 0 to %" PRId64, highest);
   DEMAND(s,
-         opcode != IR_ALL_TO_ALL || count == 0 ||
+         opcode != IR_ALL_TO_ALL || groups->type->dims[1] == 0 ||
              groups->type->dims[1] == s->attrs.collective.split_count,
          "the size of each replica group must be split_count");
   return true;
@@ -199,8 +212,8 @@ static bool check_feed_layout(mlir_site *s) {
 bool site_check_others(mlir_site *s, ir_opcode opcode) {
   switch (opcode) {
     case IR_CONVOLUTION:
+    case IR_DYNAMIC_CONV: return check_convolved_types(s) && check_precision(s);
     case IR_DOT_GENERAL:
-    case IR_DYNAMIC_CONV:
     case IR_RAGGED_DOT: return check_precision(s);
     case IR_ALL_GATHER:
     case IR_ALL_REDUCE:

@@ -41,17 +41,14 @@ static bool build_broadcasting(mlir_site *s) {
                (given->quantization && type->quantization && given->dtype == type->dtype),
            "expected both or neither quantized, with one storage type, got %s and %s",
            TYPE_NAME(given), TYPE_NAME(type));
-    operands[i] = given->quantization ? ir_unary(s->b, IR_UNIFORM_DEQUANTIZE, site_operand(s, i))
-                                      : site_operand(s, i);
+    operands[i] = site_expressed_operand(s, i);
   }
-  ir_value *result = apply_broadcasting(s->b, &attrs, count, operands);
-  if (type->quantization)
-    result = ir_append_value(s->b, &(ir_op_spec){.opcode = IR_UNIFORM_QUANTIZE,
-                                                 .operand_count = 1,
-                                                 .operands = &result,
-                                                 .result_count = 1,
-                                                 .result_types = &type});
-  return site_give(s, result);
+  // MLIR lets these take any elements.
+  ir_opcode opcode = s->kind->opcode;
+  bool shifts = opcode == IR_SHIFT_LEFT || opcode == IR_SHIFT_RIGHT_ARITHMETIC ||
+                opcode == IR_SHIFT_RIGHT_LOGICAL;
+  if (shifts && dtype_is_float(type->dtype)) return build_unspecified(s);
+  return site_give_quantized(s, apply_broadcasting(s->b, &attrs, count, operands));
 }
 
 static bool build_constant_like(mlir_site *s) {

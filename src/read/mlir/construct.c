@@ -31,6 +31,16 @@ ir_value *mlir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const
              .opcode = opcode, .operand_count = count, .operands = operands, .attrs = attrs});
 }
 
+ir_value *mlir_apply_typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                           const ir_type *type, ir_attrs attrs) {
+  return ir_append_value(b, &(ir_op_spec){.opcode = opcode,
+                                          .operand_count = count,
+                                          .operands = operands,
+                                          .result_count = 1,
+                                          .result_types = &type,
+                                          .attrs = attrs});
+}
+
 ir_region *mlir_binary_region(mlir_builder *m, ir_opcode opcode, const ir_type *scalar) {
   ir_region *body = ir_new_region(&m->b, 2, (const ir_type *[]){scalar, scalar});
   if (!body) return NULL;
@@ -68,11 +78,7 @@ static bool cast_result(mlir_site *s, const ir_type *type, ir_value **value) {
   if (ir_type_equal((*value)->type, type)) return true;
   DEMAND(s, type->kind == IR_TENSOR && ir_type_compatible((*value)->type, type),
          "expected result type %s, got %s", TYPE_NAME((*value)->type), TYPE_NAME(type));
-  *value = ir_append_value(s->b, &(ir_op_spec){.opcode = IR_CONVERT,
-                                               .operand_count = 1,
-                                               .operands = value,
-                                               .result_count = 1,
-                                               .result_types = &type});
+  *value = mlir_apply_typed(s->b, IR_CONVERT, 1, value, type, (ir_attrs){.index = 0});
   return *value != NULL;
 }
 
@@ -102,6 +108,25 @@ bool site_result_type(mlir_site *s, const ir_type **out) {
 
 bool build_identity(mlir_site *s) { return site_give(s, site_operand(s, 0)); }
 bool build_nothing(mlir_site *s) { return site_give_all(s, 0, NULL); }
+
+bool build_unspecified(mlir_site *s) {
+  memset(&s->attrs, 0, sizeof s->attrs);
+  s->attrs.call.name = s->kind->name;
+  return site_keep_others(s, IR_UNSPECIFIED) && site_append(s, IR_UNSPECIFIED);
+}
+
+ir_value *site_expressed_operand(mlir_site *s, int index) {
+  ir_value *x = site_operand(s, index);
+  return x->type->quantization ? ir_unary(s->b, IR_UNIFORM_DEQUANTIZE, x) : x;
+}
+
+bool site_give_quantized(mlir_site *s, ir_value *value) {
+  const ir_type *type = NULL;
+  CHECK(site_result_type(s, &type));
+  return site_give(s, type->quantization ? mlir_apply_typed(s->b, IR_UNIFORM_QUANTIZE, 1, &value,
+                                                            type, (ir_attrs){.index = 0})
+                                         : value);
+}
 
 static void substitute_in(const ir_region *bound, ir_value *const *values, int count,
                           ir_value **uses) {

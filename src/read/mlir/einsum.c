@@ -85,13 +85,8 @@ static bool contract(mlir_site *s, const term sides[2], const term *result, hlor
                             .rhs_batch = {counts[1], paired[1][1]},
                             .lhs_contracting = {counts[0], paired[0][0]},
                             .rhs_contracting = {counts[0], paired[0][1]}}};
-  out->value = ir_append_value(
-      s->b, &(ir_op_spec){.opcode = IR_DOT_GENERAL,
-                          .operand_count = 2,
-                          .operands = (ir_value *[]){sides[0].value, sides[1].value},
-                          .result_count = 1,
-                          .result_types = &type,
-                          .attrs = attrs});
+  out->value = mlir_apply_typed(s->b, IR_DOT_GENERAL, 2,
+                                (ir_value *[]){sides[0].value, sides[1].value}, type, attrs);
   return out->value != NULL;
 }
 

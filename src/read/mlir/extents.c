@@ -52,11 +52,7 @@ ir_value *mlir_shape_of(mlir_builder *m, ir_value *x) {
 
 static ir_value *typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
                        const ir_type *type) {
-  return ir_append_value(b, &(ir_op_spec){.opcode = opcode,
-                                          .operand_count = count,
-                                          .operands = operands,
-                                          .result_count = 1,
-                                          .result_types = &type});
+  return mlir_apply_typed(b, opcode, count, operands, type, (ir_attrs){.dimensions = {0}});
 }
 
 static ir_value *element_at(ir_builder *b, int count, ir_value *const *tensor_and_indices) {

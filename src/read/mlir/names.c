@@ -81,7 +81,7 @@ static bool build_plain(mlir_site *s) { return site_append_read(s, s->kind->opco
 
 static const mlir_op_kind *find_opcode(mlir_builder *m, op_name name) {
   ir_opcode opcode = ir_opcode_lookup(name.rest.start, name.rest.length);
-  if (opcode == IR_OPCODE_COUNT || opcode == IR_IMPLICIT_BROADCAST || opcode == IR_ANNOTATION ||
+  if (opcode >= IR_UNSPECIFIED || opcode == IR_IMPLICIT_BROADCAST || opcode == IR_ANNOTATION ||
       !is_of_dialect(name, span_of(ir_opcode_dialect(opcode))))
     return NULL;
   mlir_op_kind *kind = mlir_scratch(m, 1, sizeof *kind);

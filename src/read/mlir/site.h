@@ -16,13 +16,6 @@ typedef struct mlir_site {
   ir_value *const *results;
 } mlir_site;
 
-// An op that names a function, which may be defined further on.
-typedef struct mlir_reference {
-  ir_op *op;
-  const ir_function **function;
-  const char *name;
-} mlir_reference;
-
 // Records "OP: message", at the attribute if there is one and its place is known.
 void site_report(mlir_site *s, hlorun_status status, const ir_attr *at, const char *format, ...)
     PRINTF_LIKE(4, 5);
@@ -59,11 +52,17 @@ bool site_give_all(mlir_site *s, int count, ir_value *const *values);
 bool site_result_type(mlir_site *s, const ir_type **out);
 bool build_identity(mlir_site *s);  // gives the first operand
 bool build_nothing(mlir_site *s);
+bool build_unspecified(mlir_site *s);
+// For an op that means: dequantize the operands, compute, and quantize the result.
+ir_value *site_expressed_operand(mlir_site *s, int index);
+bool site_give_quantized(mlir_site *s, ir_value *value);
 // Makes the region use the values instead of its arguments, and take none.
 bool site_bind_region(mlir_site *s, ir_region *region, int count, ir_value *const *values);
 bool build_inlined(mlir_site *s);  // runs the one region on the operands
 ir_value *mlir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
                      ir_attrs attrs);
+ir_value *mlir_apply_typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                           const ir_type *type, ir_attrs attrs);
 
 // fields.c
 // Fills `attrs` from the op's attributes, all but the functions that they name.

@@ -8,8 +8,11 @@ static bool build_constant(mlir_site *s) {
   const ir_type *type = NULL;
   CHECK(site_require(s, "value", &value) && site_result_type(s, &type));
   DEMAND_AT(s, value, value->kind == IR_ATTR_TENSOR, "the value must be a dense<...>");
-  bool is_stored = type->quantization && dtype_is_integer(value->type->dtype) &&
-                   dtype_bits(type->dtype) == dtype_bits(value->type->dtype);
+  // MLIR's u8 is a signless i8.
+  bool is_stored =
+      type->quantization && (value->type->dtype == type->dtype ||
+                             (dtype_is_signed(value->type->dtype) &&
+                              dtype_bits(type->dtype) == dtype_bits(value->type->dtype)));
   DEMAND(s, is_stored ? ir_type_same_shape(type, value->type) : ir_type_equal(type, value->type),
          "expected result type %s, got %s", TYPE_NAME(value->type), TYPE_NAME(type));
   s->attrs.constant.data = value->data;
@@ -35,8 +38,50 @@ static bool build_dot(mlir_site *s) {
            "expected a vector or a matrix, got %s", TYPE_NAME(site_type(s, i)));
   s->attrs.dot.lhs_contracting = (ir_ints){1, &dimensions[site_type(s, 0)->rank - 1]};
   s->attrs.dot.rhs_contracting = (ir_ints){1, dimensions};
-  return site_keep_others(s, IR_DOT_GENERAL) && site_check_others(s, IR_DOT_GENERAL) &&
-         site_append(s, IR_DOT_GENERAL);
+  CHECK(site_keep_others(s, IR_DOT_GENERAL) && site_check_others(s, IR_DOT_GENERAL));
+  if (!site_type(s, 1)->quantization) return site_append(s, IR_DOT_GENERAL);
+  // It may be quantized in ways that dot_general may not.
+  ir_value *operands[2];
+  for (int i = 0; i < 2; i++) operands[i] = site_expressed_operand(s, i);
+  return site_give_quantized(s, mlir_apply(s->b, IR_DOT_GENERAL, 2, operands, s->attrs));
+}
+
+// MLIR lets a reducer combine tensors whose sizes are among `allowed`, in that order.
+static bool reduces_tensors(const mlir_site *s, ir_ints allowed) {
+  const ir_region *body = s->op.regions[0];
+  const ir_type *type = site_type(s, 1);
+  CHECK(type->rank > 0 && body->arg_count == 2 && body->result_count == 1 &&
+        type->dtype == site_type(s, 0)->dtype && ir_type_equal(type, body->args[0]->type) &&
+        ir_type_equal(type, body->args[1]->type) && ir_type_equal(type, body->results[0]->type));
+  int matched = 0;
+  for (int i = 0; i < allowed.count && matched < type->rank; i++)
+    matched += ir_dims_compatible(allowed.items[i], type->dims[matched]);
+  return matched == type->rank;
+}
+
+// As the generic form has them, whichever way they were written.
+static bool spell_dimensions(mlir_site *s) {
+  ir_ints list = s->attrs.dimensions;
+  ir_attr entry = {
+      .kind = IR_ATTR_DENSE_ARRAY,
+      .name = "dimensions",
+      .type = ir_tensor_type(s->b, HLORUN_I64, 1, (int64_t[]){list.count}),
+      .data = arena_copy(&s->b->module->memory, list.items, (size_t)list.count, sizeof(int64_t))};
+  s->op.attributes = ir_attr_with(&s->m->scratch.memory, s->op.attributes, &entry);
+  return (entry.type && entry.data && s->op.attributes) || ir_fail_no_memory(s->b);
+}
+
+static bool build_reduction(mlir_site *s) {
+  ir_opcode opcode = s->kind->opcode;
+  if (s->op.operand_count == 2 && s->op.region_count == 1 && s->op.result_count == 1 &&
+      site_type(s, 1)->rank > 0) {
+    const ir_type *result = s->op.result_types[0];
+    CHECK(site_read_fields(s, opcode));
+    if (reduces_tensors(
+            s, opcode == IR_REDUCE ? (ir_ints){result->rank, result->dims} : s->attrs.window.sizes))
+      return (opcode != IR_REDUCE || spell_dimensions(s)) && build_unspecified(s);
+  }
+  return site_append_read(s, opcode);
 }
 
 static bool build_broadcast(mlir_site *s) {
@@ -60,15 +105,9 @@ static bool build_broadcast(mlir_site *s) {
   for (int d = 0; d < rank; d++)
     extents[d] = d < sizes.count ? mlir_integer(s->b, HLORUN_I64, dims[d])
                                  : mlir_size_of(s->b, x, d - sizes.count);
-  const ir_type *type = ir_with_shape(s->b, x->type, rank, dims);
-  return site_give(
-      s, ir_append_value(
-             s->b, &(ir_op_spec){.opcode = IR_DYNAMIC_BROADCAST_IN_DIM,
-                                 .operand_count = 2,
-                                 .operands = (ir_value *[]){x, mlir_vector_of(s->m, rank, extents)},
-                                 .result_count = 1,
-                                 .result_types = &type,
-                                 .attrs = attrs}));
+  ir_value *operands[] = {x, mlir_vector_of(s->m, rank, extents)};
+  return site_give(s, mlir_apply_typed(s->b, IR_DYNAMIC_BROADCAST_IN_DIM, 2, operands,
+                                       ir_with_shape(s->b, x->type, rank, dims), attrs));
 }
 
 // A gather of whole slices, in which the indices' dimensions take the place of dimension `along`.
@@ -234,6 +273,8 @@ const mlir_op_kind mlir_stablehlo_kinds[] = {
     {"stablehlo.dot", build_dot, 2, IR_DOT_GENERAL},
     {"stablehlo.einsum", build_contraction, 2, MLIR_NO_OPCODE},
     {"stablehlo.if", build_branches, IR_VARIADIC, IR_IF},
+    {"stablehlo.reduce", build_reduction, IR_VARIADIC, IR_REDUCE},
+    {"stablehlo.reduce_window", build_reduction, IR_VARIADIC, IR_REDUCE_WINDOW},
     {"stablehlo.torch_index_select", build_index_select, 2, MLIR_NO_OPCODE},
     {"stablehlo.unary_einsum", build_contraction, 1, MLIR_NO_OPCODE},
     {"mhlo.add_dependency", build_identity, 2, MLIR_NO_OPCODE},

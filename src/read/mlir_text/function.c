@@ -95,6 +95,8 @@ static bool check_signature(parser *p, const function_text *text, const char *na
   if (!fits)
     return ir_fail(&p->m.b, HLORUN_INVALID_INPUT,
                    "the type of @%.80s does not match the arguments of its body", name);
+  // MLIR checks only func.return, and its own tests lean on that.
+  if (text->result_types.count == 0 && span_is(p->terminator, "stablehlo.return")) return true;
   if (body->result_count != text->result_types.count)
     return ir_fail(&p->m.b, HLORUN_INVALID_INPUT,
                    "@%.80s declares a result count of %d, but returns %d", name,

@@ -71,7 +71,7 @@ static bool parse_top_level(parser *p, int *module_count) {
 static bool parse_file(parser *p) {
   int module_count = 0;
   for (seek(p, p->start); p->at < p->end;) CHECK(parse_top_level(p, &module_count));
-  if (p->m.b.module->functions.count == 0) return EXPECTED(p, "a function");
+  if (p->m.b.module->functions.count == 0 && module_count == 0) return EXPECTED(p, "a function");
   return resolve_locations(p) && mlir_finish(&p->m);
 }
 

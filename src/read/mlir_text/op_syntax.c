@@ -17,8 +17,23 @@ bool parse_signature(parser *p, op_text *op) {
          parse_function_type(p, &op->operand_types, &op->result_types);
 }
 
+// Before the regions are read, so that the op is blamed and not those inside it.
+static bool check_granularity(parser *p, const op_text *op) {
+  if (!op->kind || op->kind->opcode == MLIR_NO_OPCODE || ir_takes_per_axis(op->kind->opcode))
+    return true;
+  for (int i = 0; i < op->operands.count; i++) {
+    const ir_type *type = op->operands.items[i]->type;
+    if (type->quantization && type->quantization->axis >= 0)
+      return INVALID(p, op->name.start,
+                     "%.*s takes only tensors that are quantized as a whole, got %s",
+                     SPAN_ARGS(op->name), TYPE_NAME(type));
+  }
+  return true;
+}
+
 static bool parse_generic(parser *p, op_text *op) {
-  CHECK(parse_operand_list(p, op) && parse_properties(p, &op->attributes));
+  CHECK(parse_operand_list(p, op) && parse_properties(p, &op->attributes) &&
+        (peek(p) != '(' || check_granularity(p, op)));
   if (accept_char(p, '('))
     for (int i = 0; next_item(p, i, ')'); i++) CHECK(parse_op_region(p, op, &(arg_list){0}));
   return still_ok(p) && parse_signature(p, op);
@@ -115,6 +130,8 @@ static bool spread_types(parser *p, op_text *op) {
   ir_opcode opcode = op->kind->opcode;
   if (opcode == IR_OPTIMIZATION_BARRIER)
     return push_types(p, &op->result_types, types->count, types->items);
+  if (opcode == IR_SELECT && types->count > 2)
+    return INVALID(p, op->name.start, "expected the types of the predicate and of the result");
   const ir_type *last = types->items[--types->count];
   bool only_result = opcode == IR_COMPLEX || opcode == IR_TUPLE;
   while (types->count < op->operands.count)

@@ -40,6 +40,7 @@ typedef struct parser {
   name_table resources;          // a resource
   span resource_section;         // once it has been read
   LIST(struct binding *) scope;  // the values that can be named now, innermost last
+  span terminator;               // of the region that ended last
   int depth, attribute_depth;
   bool takes_scalars;    // the op at the cursor is of a dialect that has more than tensors
   attribute_list items;  // of the arrays and dictionaries that are open

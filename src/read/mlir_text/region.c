@@ -115,6 +115,7 @@ static bool parse_block(parser *p) {
     if (!op.kind) break;
     CHECK(add_op(p, &groups, &op));
   }
+  p->terminator = op.name;
   ir_set_results(&p->m.b, p->m.b.region, op.operands.count, op.operands.items);
   return still_ok(p) && parse_location(p, NULL);
 }

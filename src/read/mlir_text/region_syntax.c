@@ -35,8 +35,7 @@ static bool parse_reducer(parser *p, op_text *op) {
 static bool apply_reducer(parser *p, op_text *op, span name) {
   const mlir_op_kind *kind = mlir_find_op(&p->m, name);
   CHECK(kind);
-  if (kind->opcode == MLIR_NO_OPCODE || !ir_is_elementwise(kind->opcode) ||
-      ir_opcode_info(kind->opcode)->fields[0].name)
+  if (kind->opcode == MLIR_NO_OPCODE || !ir_is_commutative(kind->opcode))
     return INVALID(p, name.start, "expected an op such as stablehlo.add, found '%.*s'",
                    SPAN_ARGS(name));
   ir_region *body =

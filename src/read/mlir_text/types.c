@@ -58,7 +58,7 @@ static bool parse_scale(parser *p, hlorun_dtype expressed, scale_list *out) {
   uint64_t rounded = 0;
   dtype_store_float(expressed, &rounded, scale);
   double held = dtype_load_float(expressed, &rounded);
-  if (!(held > 0 && isfinite(held)))
+  if (!(scale >= dtype_load_float(expressed, &(uint64_t){1}) && isfinite(held)))
     return INVALID(p, start, "a scale must be a positive number that %s can hold",
                    dtype_name(expressed));
   return PUSH(p, &out->scales, scale) && PUSH(p, &out->zero_points, zero_point);
@@ -160,7 +160,10 @@ static bool parse_encoding(parser *p, const ir_type *type, int64_t *bounds) {
   const attribute_alias *alias = name_table_get(&p->aliases, name);
   const char *end = p->at;
   p->at = alias ? alias->value.start : start;
-  CHECK(parse_bounds(p, type, bounds));
+  // A sparse tensor has the values of the dense one that it is held as.
+  CHECK(span_starts_with((span){p->at, (size_t)(p->end - p->at)}, "#sparse_tensor.")
+            ? skip_term(p)
+            : parse_bounds(p, type, bounds));
   if (alias) p->at = end;
   return true;
 }
@@ -179,6 +182,7 @@ static bool parse_tensor(parser *p, const ir_type **out) {
   }
   CHECK(parse_element_type(p, &model));
   if (accept_char(p, ',')) {
+    for (int d = 0; d < model.rank; d++) bounds[d] = IR_DYNAMIC;
     CHECK(parse_encoding(p, &model, bounds));
     model.bounds = bounds;
   }
@@ -272,8 +276,11 @@ bool parse_result_types(parser *p, type_list *out) {
 }
 
 bool parse_function_type(parser *p, type_list *inputs, type_list *results) {
-  return parse_bracketed_types(p, '(', ')', inputs) && expect_arrow(p) &&
-         parse_result_types(p, results);
+  const char *start = p->at;
+  CHECK(parse_bracketed_types(p, '(', ')', inputs));
+  if (!accept_text(p, "->"))
+    return INVALID(p, start, "expected '->' and the results' types after these");
+  return parse_result_types(p, results);
 }
 
 bool parse_type_alias(parser *p) {
