@@ -31,7 +31,9 @@ def twin_difference(hlorun: Path, sample: Path) -> str | None:
         is_clear = all(part in binary.stderr for part in ("constant_v99", "2.0.0", "0.9.0 to"))
         return None if is_clear else f"it is not refused clearly: {binary.stderr}"
     text = convert(hlorun, sample.with_suffix(""))
-    lines = difflib.unified_diff(*(LOCATION.sub("", x.stdout).splitlines() for x in (text, binary)), n=0)
+    lines = difflib.unified_diff(
+        *(LOCATION.sub("", x.stdout).splitlines() for x in (text, binary)), n=0
+    )
     return binary.stderr or text.stderr or "\n".join(list(lines)[2:12]) or None
 
 
