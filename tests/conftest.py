@@ -28,8 +28,9 @@ def hlorun(build_dir, tmp_path):
             timeout=300,
             **options,
         )
-        assert done.returncode == status, done.stderr
-        assert bool(done.stderr) == (status != 0), done.stderr
+        assert done.returncode == status, done.stderr or done.stdout
+        # The verdicts of `check` are its output, not complaints.
+        assert bool(done.stderr) == (status != 0) or words[0] == "check", done.stderr
         return done
 
     return run

@@ -51,23 +51,16 @@ static hlorun_status call(test_run *r, hlorun_error *err) {
 
 static hlorun_status compare(test_run *r, const ir_op *check, hlorun_buffer *const *operands,
                              hlorun_error *err) {
-  ir_type types[2];
-  void *data[2];
+  check_request request = {
+      .target = check->attrs.call.name, .tolerances = check->attrs.others, .loc = check->loc.text};
   for (int i = 0; i < 2; i++) {
-    const hlorun_tensor_info *info = hlorun_buffer_info(operands[i]);
-    types[i] = (ir_type){.dtype = info->dtype,
-                         .rank = info->rank,
-                         .dims = info->dims,
-                         .count = (int64_t)info->byte_size / dtype_size(info->dtype)};
-    data[i] = arena_allocate_data(&r->memory, info->byte_size);
-    if (!data[i]) return FAIL_NO_MEMORY(err);
-    TRY(hlorun_buffer_read(operands[i], data[i], info->byte_size, err));
+    request.types[i] = hlorun_buffer_info(operands[i]);
+    void *data = arena_allocate_data(&r->memory, request.types[i]->byte_size);
+    if (!data) return FAIL_NO_MEMORY(err);
+    TRY(hlorun_buffer_read(operands[i], data, request.types[i]->byte_size, err));
+    request.data[i] = data;
   }
-  if (ir_type_equal(&types[0], &types[1]))
-    return check_compare(check, types, data[0], data[1], err);
-  return FAIL(err, HLORUN_CHECK_FAILED, check->loc.text, "%s: the shapes differ: %s against %s",
-              check->attrs.call.name, ir_type_to_name(&types[0]).text,
-              ir_type_to_name(&types[1]).text);
+  return check_compare(&request, err);
 }
 
 static hlorun_status run_test(test_run *r, const hlorun_program *source, const ir_function *test,

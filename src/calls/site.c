@@ -1,5 +1,6 @@
 #include "calls/site.h"
 
+#include "check/check.h"
 #include "ir/build.h"
 
 hlorun_status call_site_fail(const call_site *site, hlorun_status status, const char *message,
@@ -36,6 +37,17 @@ static hlorun_status run_random_state(const call_site *site, void *const *addres
   return HLORUN_OK;
 }
 
+static hlorun_status run_check(const call_site *site, void *const *addresses, void *scratch,
+                               hlorun_error *err) {
+  (void)scratch;
+  return check_compare(&(check_request){site->target,
+                                        site->attributes,
+                                        site->loc.text,
+                                        {site->tensors[0], site->tensors[1]},
+                                        {addresses[0], addresses[1]}},
+                       err);
+}
+
 static hlorun_status refuse_unknown(const call_site *site, hlorun_error *err) {
   const char *why =
       "no handler is registered for this target; register one before compiling, with "
@@ -51,6 +63,10 @@ static hlorun_status refuse_unknown(const call_site *site, hlorun_error *err) {
 
 static hlorun_status bind_site(call_site *site, arena *memory, hlorun_error *err) {
   if (site->kind == CALL_LAPACK) return lapack_bind(site, err);
+  if (site->kind == CALL_CHECK) {
+    site->run = run_check;
+    return HLORUN_OK;
+  }
   if (!site->registry) return refuse_unknown(site, err);
   if (site->kind == CALL_RANDOM_STATE) {
     site->run = run_random_state;

@@ -3,14 +3,27 @@
 #ifndef HLORUN_CHECK_CHECK_H
 #define HLORUN_CHECK_CHECK_H
 
-#include "ir/graph.h"
+#include "hlorun/hlorun.h"
+#include "ir/build.h"
 
-bool is_check(const ir_op *op);
+bool is_check_target(const char *target);
+static inline bool is_check(const ir_op *op) {
+  return op->opcode == IR_CUSTOM_CALL && is_check_target(op->attrs.call.name);
+}
 
-// Compares the op's two operands, which are static tensors of `type`. A difference is
-// HLORUN_CHECK_FAILED, with the op's place and the first element that differs.
-hlorun_status check_compare(const ir_op *op, const ir_type *type, const void *first,
-                            const void *second, hlorun_error *err);
+// Fails through the builder unless the op has two operands that can be compared.
+bool verify_check(ir_builder *b, const ir_op *op);
+
+typedef struct check_request {
+  const char *target;
+  const ir_attr *tolerances;  // the op's other attributes
+  source_loc loc;
+  const hlorun_tensor_info *types[2];
+  const void *data[2];
+} check_request;
+
+// A difference is HLORUN_CHECK_FAILED, with the first element that differs.
+hlorun_status check_compare(const check_request *request, hlorun_error *err);
 
 // By function: it is called by none, and reaches a check. NULL when memory runs out.
 bool *find_checked_functions(const ir_module *module, arena *memory);

@@ -20,13 +20,19 @@ static const struct check_kind {
 };
 enum { DEFAULT_MAX_ULPS = 3 };
 
-static const struct check_kind *kind_of(const ir_op *op) {
-  for (size_t i = 0; op->opcode == IR_CUSTOM_CALL && i < COUNT_OF(kinds); i++)
-    if (strcmp(op->attrs.call.name, kinds[i].target) == 0) return &kinds[i];
+static const struct check_kind *kind_of(const char *target) {
+  for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    if (strcmp(target, kinds[i].target) == 0) return &kinds[i];
   return NULL;
 }
 
-bool is_check(const ir_op *op) { return kind_of(op) != NULL; }
+bool is_check_target(const char *target) { return kind_of(target) != NULL; }
+
+bool verify_check(ir_builder *b, const ir_op *op) {
+  return (op->operand_count == 2 && op->operands[0]->type->kind == IR_TENSOR &&
+          ir_type_compatible(op->operands[0]->type, op->operands[1]->type)) ||
+         ir_fail(b, HLORUN_INVALID_INPUT, "%s takes two tensors of one type", op->attrs.call.name);
+}
 
 typedef struct comparison {
   closeness closeness;
@@ -103,23 +109,33 @@ static phrase spell_demand(const comparison *c) {
   return p;
 }
 
-hlorun_status check_compare(const ir_op *op, const ir_type *type, const void *first,
-                            const void *second, hlorun_error *err) {
-  const struct check_kind *kind = kind_of(op);
-  const ir_attr *attrs = op->attrs.others;
+static ir_type type_of(const hlorun_tensor_info *info) {
+  return (ir_type){.dtype = info->dtype,
+                   .rank = info->rank,
+                   .dims = info->dims,
+                   .count = (int64_t)info->byte_size / dtype_size(info->dtype)};
+}
+
+hlorun_status check_compare(const check_request *request, hlorun_error *err) {
+  const struct check_kind *kind = kind_of(request->target);
+  const ir_attr *attrs = request->tolerances;
+  const ir_type types[] = {type_of(request->types[0]), type_of(request->types[1])}, *type = types;
+  if (!ir_type_equal(&types[0], &types[1]))
+    return FAIL(err, HLORUN_CHECK_FAILED, request->loc, "%s: the shapes differ: %s against %s",
+                kind->target, ir_type_to_name(&types[0]).text, ir_type_to_name(&types[1]).text);
   hlorun_dtype part = dtype_real_part(type->dtype);
   comparison c = {
       dtype_is_float(part) ? kind->closeness : EQUAL, part,
       ir_attr_float(ir_attr_get(attrs, "tolerance"), kind->tolerance),
       (uint64_t)ir_attr_int(ir_attr_get(attrs, "min_ulp_difference"), 0),
       (uint64_t)ir_attr_int(ir_attr_get(attrs, "max_ulp_difference"), DEFAULT_MAX_ULPS)};
-  const char *x = first, *y = second;
+  const char *x = request->data[0], *y = request->data[1];
   int size = dtype_size(type->dtype);
   int64_t wrong = 0, earliest = 0;
   for (int64_t i = 0; i < type->count; i++)
     if (!elements_agree(&c, x + i * size, y + i * size, size) && wrong++ == 0) earliest = i;
   if (wrong == 0) return HLORUN_OK;
-  return FAIL(err, HLORUN_CHECK_FAILED, op->loc.text,
+  return FAIL(err, HLORUN_CHECK_FAILED, request->loc,
               "%s: %" PRId64 " of the %" PRId64 " elements of %s %s; the first is element %" PRId64
               ": %s against %s",
               kind->target, wrong, type->count, ir_type_to_name(type).text, spell_demand(&c).text,

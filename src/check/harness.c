@@ -29,10 +29,7 @@ static bool hide_constant(translator *t, const ir_op *op) {
 
 static bool expose_check(translator *t, const ir_op *op) {
   test_writer *w = t->context;
-  if (op->operand_count != 2 || op->operands[0]->type->kind != IR_TENSOR ||
-      !ir_type_compatible(op->operands[0]->type, op->operands[1]->type))
-    return ir_fail(&t->b, HLORUN_INVALID_INPUT, "%s takes two tensors of one type",
-                   op->attrs.call.name);
+  CHECK(verify_check(&t->b, op));
   if (t->b.region != w->body) {
     w->harness->nested_check_count++;
     return translate_copy(t, op);

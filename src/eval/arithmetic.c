@@ -81,21 +81,23 @@ static bool works_on_bits(arithmetic_op op) {
          (op.opcode == IR_COMPARE && op.attrs->compare.total_order);
 }
 
-// The narrower format has no subnormals: what would be one becomes zero.
-static uint64_t reduce_precision(arithmetic_op op, uint64_t magnitude) {
+// The narrower format has no subnormals: what would be one becomes zero. With no mantissa it has no
+// NaN either, which becomes infinity.
+static uint64_t reduce_precision(arithmetic_op op, uint64_t sign, uint64_t magnitude) {
   int mantissa = dtype_mantissa_bits(op.operand);
   int exponent = dtype_bits(op.operand) - 1 - mantissa;
   uint64_t infinity = ((UINT64_C(1) << exponent) - 1) << mantissa;
-  if (magnitude > infinity) return magnitude;
+  if (magnitude > infinity)
+    return op.attrs->precision.mantissa_bits > 0 ? sign | magnitude : infinity;
   if (op.attrs->precision.mantissa_bits < mantissa) {
     uint64_t unit = UINT64_C(1) << (mantissa - op.attrs->precision.mantissa_bits);
     magnitude = (magnitude + unit / 2 - ((magnitude & unit) == 0)) & -unit;
   }
-  if (op.attrs->precision.exponent_bits >= exponent) return magnitude;
+  if (op.attrs->precision.exponent_bits >= exponent) return sign | magnitude;
   uint64_t bias = (UINT64_C(1) << (exponent - 1)) - 1;
   uint64_t new_bias = (UINT64_C(1) << (op.attrs->precision.exponent_bits - 1)) - 1;
-  if (magnitude >> mantissa > bias + new_bias) return infinity;
-  return magnitude >> mantissa <= bias - new_bias ? 0 : magnitude;
+  if (magnitude >> mantissa > bias + new_bias) return sign | infinity;
+  return magnitude >> mantissa <= bias - new_bias ? sign : sign | magnitude;
 }
 
 static uint64_t bits_result(arithmetic_op op, unsigned bits, uint64_t x, uint64_t y) {
@@ -103,7 +105,7 @@ static uint64_t bits_result(arithmetic_op op, unsigned bits, uint64_t x, uint64_
   switch (op.opcode) {
     case IR_ABS: return x & (sign - 1);
     case IR_NEGATE: return x ^ sign;
-    case IR_REDUCE_PRECISION: return (x & sign) | reduce_precision(op, x & (sign - 1));
+    case IR_REDUCE_PRECISION: return reduce_precision(op, x & sign, x & (sign - 1));
     default: {
       int64_t left = float_order_key((int64_t)x);
       int64_t right = float_order_key((int64_t)y);

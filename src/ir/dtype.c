@@ -133,7 +133,9 @@ static unsigned encode_narrow(double value, const float_format *f) {
     case FLOAT_FINITE:
       if (!in_range) return isnan(value) ? sign_bit(f) : sign | largest;
       break;
-    case FLOAT_POWER_OF_TWO: return value > 0 && in_range ? (unsigned)magnitude : largest + 1;
+    case FLOAT_POWER_OF_TWO:
+      if (value < 1.5 * power_of_two(-f->bias)) magnitude = 0;  // which is no zero here
+      return value > 0 && in_range ? (unsigned)magnitude : largest + 1;
   }
   return sign | (unsigned)min_i64(magnitude, largest + 1);
 }

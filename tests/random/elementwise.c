@@ -203,7 +203,7 @@ void step_bitcast(generator *g) {
   node x = as_same_bits(g, pick_node(g, 0, 4));
   hlorun_dtype dtype = chance(g, 70) ? random_integer_dtype(g) : random_dtype(g);
   if (dtype == HLORUN_BOOL || dtype_of(x) == HLORUN_BOOL) return;
-  int pieces = dtype_size(dtype) / dtype_size(dtype_of(x));
+  int pieces = dtype_bits(dtype) / dtype_bits(dtype_of(x));
   if (pieces > 1) {
     ints shape = shape_of(x);
     push(&shape, pieces);

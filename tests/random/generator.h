@@ -101,6 +101,9 @@ void random_step(generator *g);
 void step_elementwise(generator *g);
 void step_bitcast(generator *g);
 
+void step_complex(generator *g);
+void step_narrow_float(generator *g);
+
 node broadcast(generator *g, node x, ints shape, ints map);
 void step_broadcast(generator *g);
 void step_concatenate(generator *g);

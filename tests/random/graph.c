@@ -21,6 +21,7 @@ static const struct step {
     {step_top_k, 2},         {step_convolution, 5},
     {step_dot, 9},           {step_branch, 3},
     {step_pass_through, 1},  {step_while, 6},
+    {step_complex, 4},       {step_narrow_float, 3},
 };
 
 void random_step(generator *g) {

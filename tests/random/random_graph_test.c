@@ -140,10 +140,9 @@ static void count_ops(const ir_region *region, int *counts) {
   }
 }
 
-static void graphs_have_every_op_on_real_numbers(void **state) {
+static void graphs_have_every_op(void **state) {
   (void)state;
-  int counts[IR_OPCODE_COUNT] = {
-      [IR_COMPLEX] = 1, [IR_REAL] = 1, [IR_IMAG] = 1, [IR_CUSTOM_CALL] = 1};
+  int counts[IR_OPCODE_COUNT] = {[IR_CUSTOM_CALL] = 1};
   for (uint64_t seed = 0; seed < DEFAULT_COUNT; seed++) {
     random_graph graph;
     random_graph_generate(&graph, seed, INT_MAX);
@@ -158,7 +157,7 @@ static void graphs_have_every_op_on_real_numbers(void **state) {
 // An argument, such as "native*", runs only the tests that match it.
 int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(graphs_have_every_op_on_real_numbers),
+      cmocka_unit_test(graphs_have_every_op),
       cmocka_unit_test(optimized_graphs_agree),
       cmocka_unit_test(native_code_agrees),
       cmocka_unit_test(generated_c_agrees),

@@ -10,7 +10,8 @@ hlorun_dtype random_integer_dtype(generator *g) {
   static const hlorun_dtype dtypes[] = {HLORUN_I32, HLORUN_I32, HLORUN_I32, HLORUN_I64,
                                         HLORUN_I64, HLORUN_U32, HLORUN_U32, HLORUN_U64,
                                         HLORUN_I8,  HLORUN_U8,  HLORUN_I16, HLORUN_U16};
-  return ONE_OF(g, dtypes);
+  static const hlorun_dtype narrow[] = {HLORUN_I2, HLORUN_I4, HLORUN_U2, HLORUN_U4};
+  return chance(g, 10) ? ONE_OF(g, narrow) : ONE_OF(g, dtypes);
 }
 
 hlorun_dtype random_dtype(generator *g) {

@@ -106,7 +106,8 @@ static kir_value reduce_precision(kir_builder *k, element_op op, kir_value x) {
     size = kir_select(k, overflows, bits_like(k, size, infinity), size);
   }
   kir_value y = element_float_from_bits(k, op.operand, kir_binary(k, KIR_OR, size, sign_only));
-  return kir_select(k, kir_compare(k, KIR_EQ, x, x), y, x);
+  kir_value for_nan = op.attrs->precision.mantissa_bits > 0 ? x : float_like(k, x, INFINITY);
+  return kir_select(k, kir_compare(k, KIR_EQ, x, x), y, for_nan);
 }
 
 static kir_value is_whole(kir_builder *k, kir_value x) {

@@ -1,6 +1,7 @@
 // Gives sites to the calls that leave the program.
 #include <stdio.h>
 
+#include "check/check.h"
 #include "passes/calls/calls.h"
 
 bool refuse_call(const decomposing *d, const char *format, ...) {
@@ -172,7 +173,17 @@ static void call_registered(const decomposing *d) {
     d->results[i] = result_from_layout(d, i, call->results[i]);
 }
 
+// A check that does not hold ends the call, so any result of one is true.
+static void call_check(const decomposing *d) {
+  call_site *site = new_site(d->b, CALL_CHECK, d->op->attrs.call.name, 2, 0);
+  if (!site || !verify_check(d->b, d->op)) return;
+  site->attributes = d->op->attrs.others;
+  append_call(d->b, site, d->operands, NULL, true);
+  for (int i = 0; i < d->result_count; i++) d->results[i] = ir_filled(d->b, d->result_types[i], 1);
+}
+
 static decomposition *find_builtin(const char *target) {
+  if (is_check_target(target)) return call_check;
   decomposition *simple = find_simple_target(target);
   return simple ? simple : find_linalg_target(target);
 }

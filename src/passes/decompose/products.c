@@ -17,8 +17,11 @@ static term dot_with(ir_builder *b, term lhs, term rhs, const ir_type *type, ir_
 static hlorun_dtype named_float(const ir_attr *algorithm, const char *name,
                                 hlorun_dtype otherwise) {
   const ir_attr *attr = ir_attr_get(algorithm, name);
-  bool is_named = attr && attr->kind == IR_ATTR_TYPE && dtype_is_float(attr->type->dtype);
-  return is_named && dtype_is_float(otherwise) ? attr->type->dtype : otherwise;
+  if (!attr || !dtype_is_float(otherwise)) return otherwise;
+  hlorun_dtype named = attr->kind == IR_ATTR_TYPE
+                           ? attr->type->dtype
+                           : dtype_lookup(attr->text ? attr->text : "", attr->length);
+  return dtype_is_float(named) ? named : otherwise;
 }
 
 // The operand's elements with index `step` along the contracted dimensions, laid out as the result.

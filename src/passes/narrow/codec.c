@@ -6,7 +6,8 @@ hlorun_dtype narrow_storage(hlorun_dtype dtype) {
 
 hlorun_dtype narrow_widened(hlorun_dtype dtype) {
   if (!dtype_is_narrow(dtype)) return dtype;
-  if (dtype_is_float(dtype)) return HLORUN_F32;
+  // The products of f8E8M0FNU would underflow in f32, and it has no zero to take them.
+  if (dtype_is_float(dtype)) return dtype == HLORUN_F8E8M0FNU ? HLORUN_F64 : HLORUN_F32;
   return dtype_is_signed(dtype) ? HLORUN_I8 : HLORUN_U8;
 }
 
@@ -59,6 +60,11 @@ static term round_magnitude(formula f, term x, float_format format) {
   term normal =
       with_integer(b, IR_SUBTRACT, with_integer(b, IR_SHIFT_RIGHT_LOGICAL, raised, dropped),
                    (int64_t)(wide.bias - format.bias) << format.mantissa_bits);
+  if (format.specials == FLOAT_POWER_OF_TWO)
+    return choose(f, is(f, size, IR_LT, exp2(1 - format.bias)),
+                  ir_convert(b, is(f, size, IR_GE, 1.5 * exp2(-format.bias)),
+                             dtype_unsigned_of_size(f.type->dtype)),
+                  normal);
   // The last place of this number is the smallest subnormal, so adding it does the rounding.
   term anchor = number(f, exp2(dropped + 1 - format.bias));
   term subnormal = sub(f, to_bits(f, add(f, size, anchor)), to_bits(f, anchor));
@@ -102,7 +108,8 @@ static term encode_integer(ir_builder *b, term x, hlorun_dtype dtype) {
 term narrow_decode(ir_builder *b, term stored, hlorun_dtype dtype) {
   if (!stored || !dtype_is_narrow(dtype)) return stored;
   if (dtype == HLORUN_TF32) return ir_bitcast(b, stored, HLORUN_F32);
-  if (dtype_is_float(dtype)) return decode_float(b, stored, dtype_float_format(dtype));
+  if (dtype_is_float(dtype))
+    return ir_convert(b, decode_float(b, stored, dtype_float_format(dtype)), narrow_widened(dtype));
   int unused = 8 - dtype_bits(dtype);
   if (!dtype_is_signed(dtype)) return with_integer(b, IR_AND, stored, low_bits(8 - unused));
   term at_top = with_integer(b, IR_SHIFT_LEFT, ir_convert(b, stored, HLORUN_I8), unused);

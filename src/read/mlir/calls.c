@@ -166,8 +166,27 @@ static bool append_expectation(mlir_site *s, const char *target) {
 }
 
 static bool build_expect_eq(mlir_site *s) { return append_expectation(s, "check.expect_eq"); }
+
+// The ops are stricter by default than the custom calls that they become.
+static bool add_default(mlir_site *s, ir_attr value) {
+  if (site_attribute(s, value.name)) return true;
+  s->op.attributes = ir_attr_with(&s->m->scratch.memory, s->op.attributes, &value);
+  return s->op.attributes || ir_fail_no_memory(s->b);
+}
+
 static bool build_expect_almost_eq(mlir_site *s) {
-  return append_expectation(s, "check.expect_almost_eq");
+  const char *target = "check.expect_almost_eq";
+  CHECK(add_default(
+      s, (ir_attr){.kind = IR_ATTR_FLOAT, .dtype = HLORUN_F64, .name = "tolerance", .real = 1e-4}));
+  return s->op.operand_count == 1 ? append_expectation(s, target) : append_effect(s, target);
+}
+
+static bool build_expect_close(mlir_site *s) {
+  return add_default(s, (ir_attr){.kind = IR_ATTR_INT,
+                                  .dtype = HLORUN_U64,
+                                  .name = "max_ulp_difference",
+                                  .integer = 1}) &&
+         build_effect(s);
 }
 
 static bool build_assertion(mlir_site *s) {
@@ -190,8 +209,8 @@ const mlir_op_kind mlir_call_kinds[] = {
     {"stablehlo.composite", build_composite, IR_VARIADIC, IR_COMPOSITE},
     {"stablehlo.custom_call", build_custom_call, IR_VARIADIC, IR_CUSTOM_CALL},
     {"check.expect_eq", build_effect, 2, MLIR_NO_OPCODE},
-    {"check.expect_almost_eq", build_effect, 2, MLIR_NO_OPCODE},
-    {"check.expect_close", build_effect, 2, MLIR_NO_OPCODE},
+    {"check.expect_almost_eq", build_expect_almost_eq, 2, MLIR_NO_OPCODE},
+    {"check.expect_close", build_expect_close, 2, MLIR_NO_OPCODE},
     {"check.expect_serialized_eq", build_effect, 1, MLIR_NO_OPCODE},
     {"check.expect_eq_const", build_expect_eq, 1, MLIR_NO_OPCODE},
     {"check.expect_almost_eq_const", build_expect_almost_eq, 1, MLIR_NO_OPCODE},
