@@ -111,18 +111,31 @@ static ir_value *slice_at_run_time(refiner *r, ir_value *x, ir_value *starts, ir
   return strided ? ir_slice(b, window, origin, extents.items, strides.items) : window;
 }
 
+// Clamps the starts, as dynamic_slice would.
+static ir_value *slice_at(refiner *r, ir_value *x, ir_ints starts, ir_ints extents,
+                          ir_ints strides) {
+  int64_t start[IR_MAX_RANK], limit[IR_MAX_RANK];
+  for (int d = 0; d < starts.count; d++) {
+    start[d] = max_i64(min_i64(starts.items[d], x->type->dims[d] - extents.items[d]), 0);
+    limit[d] = start[d] + extents.items[d];
+  }
+  return ir_slice(builder_of(r), x, start, limit, strides.items);
+}
+
 static bool refine_slice(refiner *r, const ir_op *op, ir_op_spec spec) {
-  ir_value *x = spec.operands[0], *starts = spec.operands[1], *limits = spec.operands[2];
+  ir_value *x = spec.operands[0], *starts = spec.operands[1];
   int rank = x->type->rank;
   ir_ints start, limit, strides, extents;
   CHECK(require_sizes(r, op, spec.operands[3], rank, &strides));
-  if ((ir_type_is_static(spec.result_types[0]) || slice_extents(spec.operands)) &&
-      !(cheap_contents(r, starts) && cheap_contents(r, limits)))
-    return find_extents(r, op, &spec, strides, &extents) &&
-           refine_yield(r, op, slice_at_run_time(r, x, starts, extents, strides));
+  if (!ir_type_is_static(spec.result_types[0]) && !slice_extents(spec.operands))
+    return require_integers(r, op, starts, rank, &start) &&
+           require_integers(r, op, spec.operands[2], rank, &limit) &&
+           refine_yield(r, op, ir_slice(builder_of(r), x, start.items, limit.items, strides.items));
+  CHECK(find_extents(r, op, &spec, strides, &extents));
+  if (!cheap_contents(r, starts))
+    return refine_yield(r, op, slice_at_run_time(r, x, starts, extents, strides));
   return require_integers(r, op, starts, rank, &start) &&
-         require_integers(r, op, limits, rank, &limit) &&
-         refine_yield(r, op, ir_slice(builder_of(r), x, start.items, limit.items, strides.items));
+         refine_yield(r, op, slice_at(r, x, start, extents, strides));
 }
 
 static bool refine_set_size(refiner *r, const ir_op *op, ir_op_spec spec) {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "ir/check.h"
+#include "passes/regions.h"
 
 call_role call_role_of(const ir_op *op) {
   static const char *const targets[] = {
@@ -49,11 +51,30 @@ bool is_dynamic_op(const ir_op *op) {
   }
 }
 
+// Exporters may spell the same small computation twice. `*budget` bounds the search.
+static bool are_equal(const ir_value *a, const ir_value *b, int *budget) {
+  if (a == b) return true;
+  const ir_op *x = a->op, *y = b->op;
+  CHECK(x && y && x->opcode == y->opcode && a->index == b->index && --*budget > 0);
+  CHECK(x->operand_count == y->operand_count && ir_type_equal(a->type, b->type));
+  CHECK(x->region_count == 0 && ir_is_core(x->opcode) && x->opcode != IR_CUSTOM_CALL);
+  if (x->opcode == IR_CONSTANT) {
+    size_t size = (size_t)(is_splat(a) ? dtype_size(a->type->dtype) : ir_type_bytes(a->type));
+    return is_splat(a) == is_splat(b) &&
+           (a->type->count == 0 ||
+            memcmp(x->attrs.constant.data, y->attrs.constant.data, size) == 0);
+  }
+  for (int i = 0; i < x->operand_count; i++)
+    CHECK(are_equal(x->operands[i], y->operands[i], budget));
+  return ir_attrs_equal(x->opcode, &x->attrs, &y->attrs);
+}
+
 ir_value *slice_extents(ir_value *const *operands) {
-  if (!ir_is(operands[2], IR_ADD)) return NULL;
-  ir_value *const *terms = operands[2]->op->operands;
-  if (terms[0] == operands[1]) return terms[1];
-  return terms[1] == operands[1] ? terms[0] : NULL;
+  enum { MAX_COMPARED_OPS = 256 };
+  for (int i = 0; i < 2 && ir_is(operands[2], IR_ADD); i++)
+    if (are_equal(operands[2]->op->operands[i], operands[1], &(int){MAX_COMPARED_OPS}))
+      return operands[2]->op->operands[1 - i];
+  return NULL;
 }
 
 static bool call_needs(const ir_op *op, int operand) {
