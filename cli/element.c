@@ -1,9 +1,7 @@
 #include "element.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,48 +110,4 @@ const char *element_description(hlorun_dtype dtype) {
       [COMPLEX] = "a number such as 1.5-2j",
   };
   return descriptions[kind_of(dtype)];
-}
-
-static void format_real(hlorun_dtype dtype, const void *element, bool with_sign, char *out,
-                        size_t size) {
-  double value = hlorun_float_load(dtype, element), shortest = NAN;
-  int digits = 0;
-  for (uint64_t again = 0; !isnan(value) && digits < 17;) {
-    snprintf(out, size, "%.*g", ++digits, value);
-    shortest = strtod(out, NULL);
-    hlorun_float_store(dtype, &again, shortest);
-    if (hlorun_float_load(dtype, &again) == value) break;
-  }
-  // With too few digits for its whole part, %g would write 100 as 1e+02.
-  if (fabs(shortest) < 1e9 && digits < 9) digits = 9;
-  snprintf(out, size, with_sign ? "%+.*g" : "%.*g", digits, shortest);
-}
-
-static void format_complex(hlorun_dtype part, const char *element, char out[ELEMENT_TEXT_SIZE]) {
-  char real[ELEMENT_TEXT_SIZE / 2 - 1], imaginary[sizeof real];
-  format_real(part, element, false, real, sizeof real);
-  format_real(part, element + hlorun_dtype_size(part), true, imaginary, sizeof imaginary);
-  snprintf(out, ELEMENT_TEXT_SIZE, "%s%sj", real, imaginary);
-}
-
-static void format_integer(hlorun_dtype dtype, const void *element, char out[ELEMENT_TEXT_SIZE]) {
-  size_t size = hlorun_dtype_size(dtype);
-  uint64_t bits = 0;
-  memcpy(low_bytes(&bits, size), element, size);
-  if (kind_of(dtype) == SIGNED) {
-    snprintf(out, ELEMENT_TEXT_SIZE, "%" PRId64, sign_extend(bits, dtype));
-  } else {
-    snprintf(out, ELEMENT_TEXT_SIZE, "%" PRIu64, bits);
-  }
-}
-
-void element_format(hlorun_dtype dtype, const void *element, char out[ELEMENT_TEXT_SIZE]) {
-  switch (kind_of(dtype)) {
-    case BOOLEAN:
-      snprintf(out, ELEMENT_TEXT_SIZE, "%s", *(const uint8_t *)element ? "true" : "false");
-      break;
-    case REAL: format_real(dtype, element, false, out, ELEMENT_TEXT_SIZE); break;
-    case COMPLEX: format_complex(part_type(dtype), element, out); break;
-    default: format_integer(dtype, element, out);
-  }
 }

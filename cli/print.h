@@ -1,4 +1,4 @@
-// Types and tensors, for people to read.
+// Types and engines, for people to read.
 #ifndef HLORUN_CLI_PRINT_H
 #define HLORUN_CLI_PRINT_H
 
@@ -8,9 +8,6 @@
 
 // A line such as `argument 0 ("x"): tensor<2xf32>`.
 void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info);
-
-// In nested brackets. A large tensor shows only the ends of each dimension.
-void print_tensor(const hlorun_tensor_info *info, const void *contents);
 
 const char *engine_name(hlorun_engine engine);
 

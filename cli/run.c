@@ -1,6 +1,5 @@
 // hlorun run
-#include <stdlib.h>
-
+#include "hlorun/tensor.h"
 #include "print.h"
 #include "session.h"
 
@@ -12,10 +11,11 @@ bool command_run(session *s) {
   const hlorun_signature *signature = hlorun_function_signature(s->function);
   for (size_t i = 0; i < s->output_count; i++) {
     print_port(stdout, "result", i, hlorun_signature_result(signature, i));
-    void *contents = host_copy(s, s->outputs[i]);
-    if (!contents) return false;
-    print_tensor(hlorun_buffer_info(s->outputs[i]), contents);
-    free(contents);
+    hlorun_tensor *result = NULL;
+    if (!succeeded(s, hlorun_tensor_from_buffer(s->outputs[i], &result, &s->err))) return false;
+    if (hlorun_tensor_describe(result)->dtype != HLORUN_DTYPE_NONE)
+      hlorun_tensor_print(result, stdout);
+    hlorun_tensor_free(result);
   }
   return true;
 }
