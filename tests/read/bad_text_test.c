@@ -100,7 +100,6 @@ static void what_is_not_supported_says_so(void **state) {
   static const error_case cases[] = {
       {"module {} module {}", "1:11: a file may hold only one module"},
       {WITH_TYPE("tensor<2xi7>"), "1:27: StableHLO has no element type i7"},
-      {WITH_TYPE("memref<2xf32>"), "1:18: memref types are not supported"},
       {WITH_TYPE("tensor<99999999999999999999xf32>"), "1:25: this dimension is too large"},
       {IN_FUNCTION("%0 = \"tf.Relu\"(%x)"), "2:6: 'tf.Relu' is not a StableHLO op"},
       {"func.func @f() { call @g() : () -> () return }\nfunc.func @g() { call @f() : () -> () "

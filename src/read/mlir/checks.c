@@ -61,7 +61,8 @@ static bool check_replica_groups(mlir_site *s, ir_opcode opcode) {
   const ir_attr *groups = NULL;
   bool *seen = NULL;
   CHECK(site_require(s, "replica_groups", &groups));
-  if (groups->kind == IR_ATTR_OPAQUE) return true;  // as axes of a mesh
+  if (groups->kind == IR_ATTR_OPAQUE || groups->kind == IR_ATTR_STRUCT)
+    return true;  // as axes of a mesh
   CHECK(check_process_table(s, groups, &seen) && check_channel_use(s, opcode, groups));
   bool may_be_ragged = opcode == IR_ALL_REDUCE || opcode == IR_COLLECTIVE_REDUCE;
   bool may_skip = opcode == IR_COLLECTIVE_BROADCAST;

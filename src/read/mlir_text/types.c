@@ -247,9 +247,8 @@ bool parse_type(parser *p, const ir_type **out) {
   if (accept_word(p, "tensor")) return parse_shared_tensor(p, out);
   if (accept_word(p, "tuple")) return parse_members(p, false, out);
   if (accept_text(p, "!stablehlo.future")) return parse_members(p, true, out);
-  if (span_is(peek_word(p), "memref"))
-    return UNSUPPORTED(
-        p, p->at, "memref types are not supported; export the program before it is bufferized");
+  // A buffer, which only custom calls take, is held as a tensor.
+  if (accept_word(p, "memref")) return parse_shared_tensor(p, out);
   span rest = {p->at, (size_t)(p->end - p->at)};
   if (p->takes_scalars &&
       (peek(p) != '!' || span_starts_with(rest, "!shape.") || span_starts_with(rest, "!quant.")))
