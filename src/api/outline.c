@@ -68,7 +68,9 @@ static hlorun_status set_type_and_constraint(const outliner *x,
 
 static hlorun_status apply_constants(const outliner *x, const hlorun_compile_options *options) {
   outline *o = x->o;
-  if (options->constant_count == 0) return HLORUN_OK;
+  // The type of one argument also fixes the sizes that others share with it.
+  if (options->constant_count == 0 && (options->argument_count == 0 || !o->needs.refinement))
+    return HLORUN_OK;
   o->constants = ARENA_ARRAY(&o->memory, refine_constant, options->constant_count);
   if (!o->constants) return FAIL_NO_MEMORY(x->err);
   for (size_t i = 0; i < options->constant_count; i++) {
