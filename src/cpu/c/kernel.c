@@ -74,8 +74,8 @@ static void write_vector_patch(function *f, kir_value v) {
   define(f, v, c_name(w, insn->b));
   LINE(f, "if (HL_RARELY(%s)) {", lanes);
   LINE(f, "  %s values = v%u, arguments = v%u;", c_type(w, insn->type), v, insn->c);
-  LINE(f, "  hl_patch_f%d(HL_ADDRESS(&values), HL_ADDRESS(&arguments), %s, %s);",
-       kir_element_bits(insn->type.element), lanes, w->program->externals[insn->imm].name);
+  LINE(f, "  HL_PATCH(hl_f%d, values, arguments, %s, %s);", kir_element_bits(insn->type.element),
+       lanes, w->program->externals[insn->imm].name);
   LINE(f, "  v%u = values;", v);
   line(f, "}");
 }

@@ -120,7 +120,7 @@ static const char *float_expression(const c_writer *w, const kir_insn *insn) {
     case KIR_INT_TO_FLOAT:
       return TEXT(w, "(hl_f%d)(%s)v%u", bits, c_type_as(w, c_type_of(w, insn->a), 's'), insn->a);
     case KIR_PATCH:
-      return TEXT(w, "HL_RARELY(v%u) ? %s(v%u) : v%u", insn->a,
+      return TEXT(w, "HL_RARELY(v%u) ? (hl_f%d)%s(v%u) : v%u", insn->a, bits,
                   w->program->externals[insn->imm].name, insn->c, insn->b);
     default: break;
   }

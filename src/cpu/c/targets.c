@@ -180,15 +180,9 @@ static const char vector_helpers[] =
     "#define HL_SHUFFLE(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})\n"
     "#endif\n"
     "/* Calls the function on those of the arguments that `lanes` has a bit for. */\n"
-    "#define HL_PATCH(name) \\\n"
-    "  HL_APART __attribute__((cold)) void hl_patch_##name( \\\n"
-    "      uint64_t values, uint64_t arguments, uint32_t lanes, hl_##name (*function)(hl_##name)) "
-    "{ \\\n"
-    "    for (size_t at = 0; lanes; lanes >>= 1, at += sizeof(hl_##name)) \\\n"
-    "      if (lanes & 1) hl_store_##name(values + at, function(hl_load_##name(arguments + at))); "
-    "\\\n"
-    "  }\n"
-    "HL_PATCH(f32) HL_PATCH(f64)\n";
+    "#define HL_PATCH(type, values, arguments, lanes, function) \\\n"
+    "  for (uint32_t rest = lanes, at = 0; rest; rest >>= 1, at++) \\\n"
+    "    if (rest & 1) values[at] = (type)function(arguments[at])\n";
 
 static const char x86_helpers[] =
     "/* The empty asm hides where a value comes from. Without it, GCC 12 may crash on a widening\n"
