@@ -97,6 +97,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("hlorun", type=Path)
     parser.add_argument("checkout", type=Path)
+    parser.add_argument("--engine", choices=ENGINES, help="only this one")
     args = parser.parse_args()
     root = args.checkout if (args.checkout / "testdata").is_dir() else args.checkout / "stablehlo"
     sound = True
@@ -108,7 +109,7 @@ def main() -> int:
         files = [file for file in found if not re.search(r"\binterpreter\.[a-z]", file.read_text())]
         if len(files) < len(found):
             print(f"{name}: {len(found) - len(files)} files with interpreter ops are left out")
-        for engine in ENGINES:
+        for engine in [args.engine] if args.engine else ENGINES:
             sound &= run_suite(args.hlorun, engine, name, files)
     print("Conformance holds." if sound else "Conformance is broken.")
     return 0 if sound else 1
