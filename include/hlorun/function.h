@@ -110,6 +110,9 @@ typedef struct hlorun_call_options {
   // The shape of each input, for hlorun_function_call of a dynamic function.
   const hlorun_shape *input_shapes;
   void *user_data;  // for the task runner and the listener, if this call starts a compilation
+  // Stops the call with HLORUN_TIMED_OUT if it is in a `while` loop this long after it began to
+  // run. One op, a compilation and a plugin's work are never cut short.
+  double timeout_seconds;
 } hlorun_call_options;
 
 // Runs on the caller's memory, with no copy. Each pointer must lead to a tensor of the type in the

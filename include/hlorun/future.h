@@ -46,6 +46,10 @@ HLORUN_API hlorun_status hlorun_future_on_ready(hlorun_future *future,
                                                 hlorun_future_callback *callback, void *user_data,
                                                 hlorun_error *err);
 
+// Asks the call to end with HLORUN_CANCELLED, in place of starting or in its next round of a
+// `while` loop. It may still succeed. Thread-safe.
+HLORUN_API void hlorun_future_cancel(hlorun_future *future);
+
 // Accepts NULL. The call goes on, and its callbacks are still called.
 HLORUN_API void hlorun_future_free(hlorun_future *future);
 

@@ -26,7 +26,8 @@ typedef enum hlorun_status {
   HLORUN_SYSTEM_ERROR = 6,  // the operating system refused a request
   HLORUN_INTERNAL_ERROR = 7,
   HLORUN_CHECK_FAILED = 8,  // a `check` op found a value that is not as expected
-  HLORUN_CANCELLED = 9      // the work was called off before its end
+  HLORUN_CANCELLED = 9,     // the work was called off before its end
+  HLORUN_TIMED_OUT = 10
 } hlorun_status;
 
 // Filled by a call that fails, untouched by one that succeeds. It owns nothing, and may be NULL.

@@ -32,7 +32,7 @@ static hlorun_status execute(async_call *a, hlorun_error *err) {
     if (buffer->uses.failed && (i >= a->output_count || !buffer->space))
       return repeat_failure(&buffer->uses.failed->error, err);
   }
-  TRY(call_run(a->function, &a->call, err));
+  TRY(call_interruptibly(a->function, &a->call, &a->future->interrupt, err));
   for (int i = 0; i < a->output_count; i++)
     if (a->call.outputs[i] != a->held[i]) stand_for(a->held[i], a->call.outputs[i]);
   for (int i = 0; i < a->output_count; i++) TRY(buffer_settle(a->held[i], err));
@@ -142,7 +142,8 @@ hlorun_status hlorun_function_call_async(hlorun_function *function, hlorun_buffe
   REQUIRE(function, err);
   if (input_count > 0) REQUIRE(inputs, err);
   if (output_count > 0) REQUIRE(outputs, err);
-  call c = {.on_buffers = true, .inputs = inputs, .outputs = outputs};
+  call_room room;
+  call c = {.on_buffers = true, .inputs = inputs, .outputs = outputs, .room = &room};
   TRY(READ_OPTIONS(hlorun_call_options, options, &c.options, err));
   hlorun_client *client = function->program->client;
   hlorun_future *future = client_new_handle(client, sizeof *future);

@@ -18,8 +18,14 @@ typedef struct call {
     void *const *output_pointers;
   };
   hlorun_call_options options;
-  void *arranged;  // holds the inputs and their shapes if they were put in order; or NULL
+  // For the inputs and their shapes, if they must be put in order: the caller's, or else allocated.
+  struct call_room *room;
+  void *arranged;
 } call;
+
+typedef struct call_room {
+  hlorun_shape space[128];
+} call_room;
 
 // Checks the counts, and leaves one input for each argument, in order. call_release must follow.
 hlorun_status call_arrange(const hlorun_function *function, call *c, size_t input_count,
@@ -28,7 +34,9 @@ void call_release(const hlorun_function *function, call *c);
 hlorun_status call_check_handles(const hlorun_function *function, const call *c, hlorun_error *err);
 
 // The rest take an arranged call, whose buffers are checked and ready.
-hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *err);
+// `flag` starts clear, and is also raised by the call's timeout.
+hlorun_status call_interruptibly(hlorun_function *function, const call *c, interrupt_flag *flag,
+                                 hlorun_error *err);
 hlorun_status call_dynamic(hlorun_function *function, const call *c, hlorun_error *err);
 // `memory` is a workspace that is large enough, or NULL.
 hlorun_status call_static(hlorun_function *function, const call *c, char *memory,

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/monotonic.h"
+
 #include "cpu/kernel/executable.h"
 #include "pjrt/host.h"
 
@@ -70,14 +72,6 @@ static hlorun_status start_engine(hlorun_client *client, const hlorun_client_opt
   return pool_create(client->context.allocator, threads, &client->context.pool, err);
 }
 
-static void start_monotonic_condition(pthread_cond_t *condition) {
-  pthread_condattr_t attributes;
-  pthread_condattr_init(&attributes);
-  pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-  pthread_cond_init(condition, &attributes);
-  pthread_condattr_destroy(&attributes);
-}
-
 hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_client **out,
                                    hlorun_error *err) {
   REQUIRE_OUT(out, err);
@@ -96,7 +90,8 @@ hlorun_status hlorun_client_create(const hlorun_client_options *options, hlorun_
   }
   client->context.platform = "cpu";
   client->loaded.lock = client->order_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-  start_monotonic_condition(&client->call_ended);
+  monotonic_condition_init(&client->call_ended);
+  watchdog_open(&client->timeouts);
   task_queue_open(&client->compilations, 1);
   task_queue_open(&client->calls, CALL_THREAD_COUNT);
   client->context.calls = call_registry_create(client->context.allocator);
@@ -114,6 +109,7 @@ static void release_client(hlorun_client *client) {
   if (!ref_release(&client->refs)) return;
   task_queue_close(&client->calls);
   task_queue_close(&client->compilations);
+  watchdog_close(&client->timeouts);
   pthread_cond_destroy(&client->call_ended);
   pool_destroy(client->context.pool);
   pjrt_host_close(client->context.plugin);

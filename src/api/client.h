@@ -4,6 +4,7 @@
 #include "api/engine.h"
 #include "api/registry.h"
 #include "base/task_queue.h"
+#include "base/watchdog.h"
 
 struct hlorun_client {
   ref_count refs;
@@ -15,6 +16,7 @@ struct hlorun_client {
 
   registry loaded;
   task_queue compilations, calls;
+  watchdog timeouts;
   pthread_mutex_t order_lock;  // guards the futures, and the uses of buffers
   pthread_cond_t call_ended;
 };

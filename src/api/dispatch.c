@@ -1,5 +1,8 @@
 // What a call needs before it runs: its options read, its inputs in order, and its buffers ready.
+#include <math.h>
+
 #include "api/call.h"
+#include "base/monotonic.h"
 
 enum { UNASSIGNED = -1 };
 
@@ -57,8 +60,10 @@ static hlorun_status find_sources(const hlorun_signature *signature, const char 
 static __attribute__((noinline)) hlorun_status reorder(const hlorun_function *function, call *c,
                                                        int input_count, hlorun_error *err) {
   size_t count = (size_t)function->signature.arguments.count;
-  hlorun_shape *shapes = c->arranged = memory_allocate(
-      function->memory.allocator, count * (sizeof *shapes + sizeof(void *) + sizeof(int)));
+  size_t size = count * (sizeof(hlorun_shape) + sizeof(void *) + sizeof(int));
+  hlorun_shape *shapes = c->room->space;
+  if (size > sizeof *c->room)
+    shapes = c->arranged = memory_allocate(function->memory.allocator, size);
   if (!shapes) return FAIL_NO_MEMORY(err);
   const void **pointers = (const void **)(shapes + count);
   hlorun_buffer **buffers = (hlorun_buffer **)(shapes + count);
@@ -121,7 +126,7 @@ hlorun_status call_check_workspace(const hlorun_function *function, const call *
                        c->options.workspace_size, needed);
 }
 
-hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *err) {
+HOT_INLINE hlorun_status run_to_end(hlorun_function *function, const call *c, hlorun_error *err) {
   if (function->dynamic) return call_dynamic(function, c, err);
   if (c->options.workspace) TRY(call_check_workspace(function, c, err));
   for (int i = 0; !c->on_buffers && i < function->signature.arguments.count; i++)
@@ -129,10 +134,48 @@ hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *e
   return call_static(function, c, c->options.workspace, err);
 }
 
+// By its bits: comparing a NaN could raise the caller's floating-point flags.
+HOT_INLINE int64_t timeout_bits(const call *c) {
+  int64_t bits = 0;
+  memcpy(&bits, &c->options.timeout_seconds, sizeof bits);
+  return bits;
+}
+
+hlorun_status call_interruptibly(hlorun_function *function, const call *c, interrupt_flag *flag,
+                                 hlorun_error *err) {
+  watchdog *timeouts = &function->program->client->timeouts;
+  watchdog_alarm alarm = {.flag = flag};
+  bool has_timeout = timeout_bits(c) != 0;
+  if (timeout_bits(c) < 0 || isnan(c->options.timeout_seconds))
+    return FAIL_ARGUMENT(err, "timeout_seconds must be above 0, or 0 for no timeout");
+  if (has_timeout) {
+    alarm.time = nanoseconds_after(c->options.timeout_seconds);
+    TRY(watchdog_add(timeouts, &alarm, err));
+  }
+  const interrupt_flag *outer = interrupt_install(flag);
+  hlorun_status status =
+      *flag == HLORUN_CANCELLED ? HLORUN_CANCELLED : run_to_end(function, c, err);
+  interrupt_install(outer);
+  if (has_timeout) watchdog_remove(timeouts, &alarm);
+  if (status == HLORUN_OK || (int)status != *flag) return status;
+  return FAIL(err, status, NO_LOC,
+              status == HLORUN_CANCELLED
+                  ? "the call of %.200s was cancelled"
+                  : "the call of %.200s ran past its timeout, and was stopped",
+              function->signature.source->name);
+}
+
+HOT_INLINE hlorun_status call_run(hlorun_function *function, const call *c, hlorun_error *err) {
+  if (timeout_bits(c) == 0) return run_to_end(function, c, err);
+  interrupt_flag flag = HLORUN_OK;
+  return call_interruptibly(function, c, &flag, err);
+}
+
 hlorun_status dispatch_pointers(hlorun_function *function, const void *const *inputs,
                                 size_t input_count, void *const *outputs, size_t output_count,
                                 const hlorun_call_options *options, hlorun_error *err) {
-  call c = {.input_pointers = inputs, .output_pointers = outputs};
+  call_room room;
+  call c = {.input_pointers = inputs, .output_pointers = outputs, .room = &room};
   if (options && options->struct_size == sizeof *options) {
     c.options = *options;
   } else if (options) {
@@ -164,7 +207,8 @@ hlorun_status hlorun_function_call_buffers(hlorun_function *function, hlorun_buf
   REQUIRE(function, err);
   if (input_count > 0) REQUIRE(inputs, err);
   if (output_count > 0) REQUIRE(outputs, err);
-  call c = {.on_buffers = true, .inputs = inputs, .outputs = outputs};
+  call_room room;
+  call c = {.on_buffers = true, .inputs = inputs, .outputs = outputs, .room = &room};
   if (options) TRY(READ_OPTIONS(hlorun_call_options, options, &c.options, err));
   hlorun_status status = arrange(function, &c, input_count, output_count, err);
   if (status == HLORUN_OK) status = run_when_ready(function, &c, err);

@@ -1,9 +1,7 @@
 // Futures: waiting for the outcome of an asynchronous call.
 #include "api/future.h"
 
-#include <time.h>
-
-enum { NANOSECONDS = 1000000000, LONGEST_WAIT_SECONDS = 1 << 30 };
+#include "base/monotonic.h"
 
 static const hlorun_error *failure_of(const hlorun_future *future) {
   return future->error.status == HLORUN_OK ? NULL : &future->error;
@@ -37,24 +35,13 @@ hlorun_status hlorun_future_wait(hlorun_future *future, hlorun_error *err) {
   return failure_of(future) ? repeat_failure(&future->error, err) : HLORUN_OK;
 }
 
-static struct timespec time_after(double seconds) {
-  fenv_t found = enter_default_float_environment();
-  int64_t wait =
-      (int64_t)((seconds < LONGEST_WAIT_SECONDS ? seconds : LONGEST_WAIT_SECONDS) * NANOSECONDS);
-  fesetenv(&found);
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  wait += now.tv_nsec;
-  return (struct timespec){now.tv_sec + wait / NANOSECONDS, wait % NANOSECONDS};
-}
-
 bool hlorun_future_poll(hlorun_future *future, double seconds) {
   hlorun_client *client = future->client;
   bool may_wait = seconds > 0;
-  struct timespec deadline = may_wait ? time_after(seconds) : (struct timespec){0};
+  int64_t deadline = may_wait ? nanoseconds_after(seconds) : 0;
   pthread_mutex_lock(&client->order_lock);
   while (future->stage == FUTURE_PENDING && may_wait)
-    may_wait = pthread_cond_timedwait(&client->call_ended, &client->order_lock, &deadline) == 0;
+    may_wait = monotonic_wait(&client->call_ended, &client->order_lock, deadline);
   bool has_ended = future->stage != FUTURE_PENDING;
   pthread_mutex_unlock(&client->order_lock);
   return has_ended;
@@ -78,6 +65,10 @@ hlorun_status hlorun_future_on_ready(hlorun_future *future, hlorun_future_callba
   callback(user_data, failure_of(future));
   hlorun_future_free(future);
   return HLORUN_OK;
+}
+
+void hlorun_future_cancel(hlorun_future *future) {
+  atomic_compare_exchange_strong(&future->interrupt, &(int){HLORUN_OK}, HLORUN_CANCELLED);
 }
 
 void hlorun_future_free(hlorun_future *future) {

@@ -24,6 +24,7 @@ struct hlorun_future {
   hlorun_future *next_startable;
   future_callback *callbacks;  // the newest first
 
+  interrupt_flag interrupt;
   struct async_call *call;
   hlorun_error error;  // its status is HLORUN_OK after a success
 };

@@ -12,6 +12,7 @@ static hlorun_status native_compile(const engine_context *context, const engine_
       .donors = request->donors,
       .calls = context->calls,
       .plan = request->plan,
+      .interruptible = true,
       .shared = request->shared,
       .profiler = context->profiler,
   };

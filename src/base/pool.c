@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/float_mode.h"
+#include "base/monotonic.h"
 #include "base/placement.h"
 #include "base/thread.h"
 
@@ -121,12 +122,6 @@ static bool spin(unsigned *spins) {
   if (++*spins % SPINS_PER_YIELD != 0) return false;
   sched_yield();
   return true;
-}
-
-static int64_t nanoseconds_now(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 static bool is_needed(worker *w) { return has_work(&w->share) || atomic_load(&w->pool->stopping); }

@@ -27,6 +27,7 @@ typedef struct cpu_options {
   hlorun_profiler profiler;
   // Keeps prepared and packed weights, once for all executables that have them alike; may be NULL.
   block_store *shared;
+  bool interruptible;  // loops heed the flag of base/interrupt.h
 } cpu_options;
 
 // `module` must outlive the executable.

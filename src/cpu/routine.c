@@ -23,6 +23,7 @@ hlorun_status region_lower(const ir_module *module, const ir_region *body,
   lowering l = {.plan = p,
                 .lasting = r->lasting,
                 .blocks = r->blocks,
+                .interruptible = options->interruptible,
                 .profiler = options->profiler.on_step ? &options->profiler : NULL,
                 .slots = ARENA_ARRAY(p->memory, slot, module->value_count),
                 .workspace = {.memory = p->memory}};
@@ -136,6 +137,7 @@ hlorun_status routine_compute_values(const ir_module *module, value_list values,
   cpu_options once = *options;
   once.donors = NULL;
   once.plan = NULL;
+  once.interruptible = false;
   once.shared = NULL;
   once.profiler.on_step = NULL;
   routine r;

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/interrupt.h"
 #include "eval/schedule.h"
 #include "eval/task.h"
 
@@ -113,7 +114,8 @@ static hlorun_status run_while(machine *m, const schedule_step *step) {
   const schedule *body = step->regions[1];
   int count = step->op->result_count;
   share_operands(step, step->results);
-  for (;;) {
+  for (const interrupt_flag *interrupt = interrupt_flag_of_thread();;) {
+    TRY((hlorun_status)*interrupt);
     for (int i = 0; i < count; i++) condition->args[i].value = value_retain(step->results[i].value);
     TRY(run_schedule(m, condition));
     bool again = is_true(condition->returned[0]);

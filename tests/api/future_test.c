@@ -199,6 +199,59 @@ static void a_callback_may_close_the_client(void **state) {
     nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
+// Counts from zero until it meets its argument: for ever, if that is negative.
+static const char counting_loop[] =
+    "!f = tensor<f32>\n"
+    "func.func @main(%end: !f) -> !f {\n"
+    "  %zero = stablehlo.constant dense<0.0> : !f\n"
+    "  %one = stablehlo.constant dense<1.0> : !f\n"
+    "  %0 = stablehlo.while(%i = %zero) : !f cond {\n"
+    "    %again = stablehlo.compare NE, %i, %end : (!f, !f) -> tensor<i1>\n"
+    "    stablehlo.return %again : tensor<i1>\n"
+    "  } do {\n"
+    "    %next = stablehlo.add %i, %one : !f\n"
+    "    stablehlo.return %next : !f\n"
+    "  }\n"
+    "  return %0 : !f\n"
+    "}";
+
+static void an_endless_call_can_be_cancelled(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, counting_loop, NULL);
+  hlorun_buffer *b[3] = {new_scalar(f->client, HLORUN_F32, &(float){-1})};
+  hlorun_future *endless = NULL, *next = NULL;
+  api_expect_ok(f,
+                hlorun_function_call_async(f->function, b, 1, b + 1, 1, NULL, &endless, &f->err));
+  api_expect_ok(f,
+                hlorun_function_call_async(f->function, b + 1, 1, b + 2, 1, NULL, &next, &f->err));
+  assert_false(hlorun_future_poll(endless, 0.01));
+  hlorun_future_cancel(endless);
+  api_expect_error(f, hlorun_future_wait(next, &f->err), HLORUN_CANCELLED, "main was cancelled");
+  hlorun_future_free(endless);
+  hlorun_future_free(next);
+  free_all(b, 3);
+}
+
+static hlorun_status count_to(api_fixture *f, float end, double seconds) {
+  float reached = 0;
+  hlorun_call_options options = {sizeof options, .timeout_seconds = seconds};
+  hlorun_status status = hlorun_function_call(f->function, (const void *[]){&end}, 1,
+                                              (void *[]){&reached}, 1, &options, &f->err);
+  assert_true(status != HLORUN_OK || reached == end);
+  return status;
+}
+
+static void an_endless_call_times_out(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, counting_loop, NULL);
+  for (int i = 0; i < 2; i++) {
+    api_expect_ok(f, count_to(f, 1000, 1e300));
+    api_expect_error(f, count_to(f, -1, 0.005), HLORUN_TIMED_OUT, "ran past its timeout");
+    api_expect_ok(f, count_to(f, 1000, 0));
+  }
+  api_expect_error(f, count_to(f, 1, -1), HLORUN_INVALID_ARGUMENT, "timeout_seconds");
+}
+
 static hlorun_status call_twice(api_fixture *f) {
   static float x[4] = {1, 2, 3, 4};
   hlorun_function *function = NULL;
@@ -235,6 +288,8 @@ int main(void) {
       API_TEST(errors_arrive_through_the_future_and_follow_the_results),
       API_TEST(closing_the_client_lets_its_work_finish),
       API_TEST(a_callback_may_close_the_client),
+      API_TEST_ON_EACH_ENGINE(an_endless_call_can_be_cancelled),
+      API_TEST_ON_EACH_ENGINE(an_endless_call_times_out),
       API_TEST(any_allocation_may_fail),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,6 +57,7 @@ class Future : public detail::Handle<hlorun_future, hlorun_future_free> {
 
   // Throws the call's failure.
   void wait() const { detail::check(hlorun_future_wait, get()); }
+  void cancel() const { hlorun_future_cancel(live()); }
   // Whether the call has ended.
   bool poll(std::chrono::duration<double> timeout = {}) const {
     return hlorun_future_poll(live(), timeout.count());

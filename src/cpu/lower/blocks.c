@@ -1,4 +1,5 @@
 // Runs through a block's steps, and lowers the function itself, its loops and its branches.
+#include "base/interrupt.h"
 #include "cpu/lower/fused.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/small.h"
@@ -145,6 +146,24 @@ static void preload_outer_values(lowering *l, const plan_step *step, value_list 
   }
 }
 
+static void find_interrupt_flag(lowering *l, const ir_region *body) {
+  const ir_op *op = body->first;
+  while (op && !may_not_end(op)) op = op->next;
+  if (!op || !l->interruptible) return;
+  kir_external find = {"interrupt_flag_of_thread", (void (*)(void))interrupt_flag_of_thread};
+  l->interrupt_flag = kir_call(l->e.k, find, KIR_I64, 0, NULL);
+}
+
+static void return_if_interrupted(const lowering *l) {
+  if (!l->interrupt_flag) return;
+  kir_builder *k = l->e.k;
+  kir_type type = kir_scalar(KIR_I32);
+  kir_value status = kir_load(k, type, KIR_MEM_NATURAL, kir_at(l->interrupt_flag, 0), 1);
+  kir_if(k, kir_compare(k, KIR_NE, status, kir_bits(k, type, HLORUN_OK)));
+  kir_return(k, status);
+  kir_end_if(k, 0, NULL);
+}
+
 static void lower_while(lowering *l, const plan_step *step) {
   const ir_op *op = step->op;
   kir_builder *k = l->e.k;
@@ -159,6 +178,7 @@ static void lower_while(lowering *l, const plan_step *step) {
   kir_value again = 0;
   lower_block(l, &step->children[0], &(exits){&(exit_path){.first = 0}, &again, 1});
   kir_while(k, again);
+  return_if_interrupted(l);
   lower_block(l, &step->children[1], &x);
   kir_end_loop(k, x.carried_count, x.carried);
   for (int i = 0; i < loaded.count; i++) slot_of(l, loaded.items[i])->elements = NULL;
@@ -253,6 +273,7 @@ void lower_function(lowering *l, const int *donors) {
   const ir_region *body = l->plan->entry.region;
   exits x = {.paths = ARENA_ARRAY(l->e.memory, exit_path, body->result_count)};
   if (!x.paths) return;
+  find_interrupt_flag(l, body);
   for (int i = 0; i < body->arg_count; i++)
     slot_of(l, body->args[i])->memory = table_entry(l, PARAM_INPUTS, i);
   for (int i = 0; i < body->result_count; i++) {

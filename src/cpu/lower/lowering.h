@@ -46,6 +46,8 @@ typedef struct lowering {
   int nest_serial;
   const hlorun_profiler *profiler;  // NULL unless it hears of steps
   size_t profiled_steps;
+  bool interruptible;
+  kir_value interrupt_flag;  // its address; 0 unless loops read it
 } lowering;
 
 // `donors` is as in cpu_options. Running out of memory is left to the arenas to remember.
