@@ -8,6 +8,7 @@ CONFORMANCE_DIR = $(or $(DIR),$(BUILD)/stablehlo-tests)
 conformance: all conformance-files
 	@tools/setup.sh python $(VENV) requirements.txt
 	$(VENV)/bin/python tools/conformance/run.py $(BUILD)/hlorun $(CONFORMANCE_DIR)
+	$(VENV)/bin/python tools/conformance/syntax.py $(BUILD)/libhlorun.so $(CONFORMANCE_DIR)
 
 conformance-files:
 	@if [ -z "$(DIR)" ] && [ ! -d $(CONFORMANCE_DIR) ]; then \

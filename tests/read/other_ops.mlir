@@ -44,6 +44,7 @@ module attributes {mhlo.num_partitions = 1 : i32} {
     %1 = "stablehlo.send"(%m, %t) {channel_handle = #stablehlo.channel_handle<handle = 1, type = 2>, is_host_transfer = true} : (!m, !stablehlo.token) -> !stablehlo.token
     %2 = "stablehlo.all_gather"(%m) {all_gather_dim = 0, replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>} : (!m) -> tensor<4x2xf32>
     %3 = "stablehlo.cross-replica-sum"(%m) {replica_groups = dense<0> : tensor<1x1xi64>} : (!m) -> !m
+    %s = stablehlo.custom_call @Sharding(%m) {mhlo.sharding = "{replicated}"} : (!m) -> !m
     %4 = "stablehlo.collective_permute"(%m) {source_target_pairs = dense<0> : tensor<1x2xi64>} : (!m) -> !m
     %5 = sdy.manual_computation(%m) in_shardings=[<@mesh, [{"a"}, {}]>] out_shardings=[<@mesh, [{"a"}, {}]>] manual_axes={"a"} (%x: !m) {
       sdy.return %x : !m

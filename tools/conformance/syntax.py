@@ -131,7 +131,7 @@ def fault(library: Library, section: Section) -> str | None:
     except RefusedError as error:
         if error.line in marked:
             return None
-        return f"refused {'elsewhere than line ' + str(min(marked)) if marked else 'though valid'}: {error}"
+        return f"refused, but not at line {min(marked)}: {error}" if marked else f"refused: {error}"
     if marked:
         return f"accepted, despite line {min(marked)}"
     return printing_fault(library, section.text, printed)
@@ -139,13 +139,15 @@ def fault(library: Library, section: Section) -> str | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tests", type=Path, help="the folder stablehlo/tests")
-    parser.add_argument("--library", type=Path, default=Path("build/libhlorun.so"))
+    parser.add_argument("library", type=Path, help="libhlorun.so")
+    parser.add_argument("checkout", type=Path, help="a StableHLO checkout")
     args = parser.parse_args()
     library = Library(args.library)
     lines = [line.strip() for line in EXCEPTIONS.read_text().splitlines()]
     excused = [line for line in lines if line and not line.startswith("#")]
-    paths = sorted(path for pattern in PATTERNS for path in args.tests.glob(pattern))
+    paths = sorted(
+        path for pattern in PATTERNS for path in args.checkout.glob(f"**/tests/{pattern}")
+    )
     counts = dict.fromkeys(("loaded", "refused", "listed", "failed"), 0)
     for section in (section for path in paths for section in sections(path)):
         problem = fault(library, section)

@@ -154,11 +154,13 @@ static bool is_listed(const char *const *names, const char *name) {
   return false;
 }
 
-// Older MHLO wrote these with plain strings, dictionaries and tensors.
+// Pretty forms and older MHLO write these with other kinds than the generic form wants.
 static void modernize(ir_attr *attr) {
   if (strcmp(attr->name, "channel_handle") == 0 && attr->kind == IR_ATTR_DICTIONARY) {
     attr->kind = IR_ATTR_STRUCT;
     attr->mnemonic = "channel_handle";
+  } else if (strcmp(attr->name, "call_target_name") == 0 && attr->kind == IR_ATTR_SYMBOL) {
+    attr->kind = IR_ATTR_STRING;
   } else if (strstr(attr->name, "expanding_dimensions") && attr->kind == IR_ATTR_TENSOR &&
              attr->type->rank == 1) {
     attr->kind = IR_ATTR_DENSE_ARRAY;
