@@ -9,6 +9,7 @@ import sys
 import weakref
 from pathlib import Path
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
@@ -29,7 +30,8 @@ def test_the_cpp_wrapper(build_dir, tmp_path):
 @pytest.mark.parametrize("step", [1, -1])
 def test_the_header_works_before_and_after_dlpack_h(step):
     includes = "".join(f"#include <{h}>\n" for h in ["hlorun/hlorun.h", "dlpack/dlpack.h"][::step])
-    use = """void f(hlorun_buffer *b, DLTensor *t, DLManagedTensor *m, DLManagedTensorVersioned *v) {
+    use = """
+    void f(hlorun_buffer *b, DLTensor *t, DLManagedTensor *m, DLManagedTensorVersioned *v) {
       hlorun_buffer_view_dlpack(b, t, NULL);
       hlorun_buffer_to_dlpack_legacy(b, &m, NULL);
       hlorun_buffer_to_dlpack(b, &v, NULL);
@@ -89,11 +91,21 @@ class Buffer:
 
 
 @pytest.fixture
-def wrap(build_dir):
-    library, client = ctypes.CDLL(str(build_dir / "libhlorun.so")), Pointer()
-    assert library.hlorun_client_create(None, ctypes.byref(client), None) == 0
-    yield lambda array, **options: Buffer(library, client, array, **options)
-    library.hlorun_client_free(client)
+def library(build_dir):
+    return ctypes.CDLL(str(build_dir / "libhlorun.so"))
+
+
+@pytest.fixture
+def client(library):
+    handle = Pointer()
+    assert library.hlorun_client_create(None, ctypes.byref(handle), None) == 0
+    yield handle
+    library.hlorun_client_free(handle)
+
+
+@pytest.fixture
+def wrap(library, client):
+    return lambda array, **options: Buffer(library, client, array, **options)
 
 
 VIEWS = {
@@ -145,3 +157,44 @@ def test_jax_arrays_pass_as_legacy_tensors(wrap):
     assert back.dtype == array.dtype
     np.testing.assert_array_equal(back.astype("f4"), array.astype("f4"))
     assert back.unsafe_buffer_pointer() == array.unsafe_buffer_pointer()
+
+
+class CallOptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", ctypes.c_size_t),
+        ("workspace", Pointer),
+        ("workspace_size", ctypes.c_size_t),
+        ("input_names", ctypes.POINTER(ctypes.c_char_p)),
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        ([7, 2], []),
+        ([None, 7, None, 2], []),
+        ([2, 7], [b"b", None]),
+        ([2, None, None, 7], [b"b", b"spare", None, None]),
+        ([2, 7, None, None], [b"b", b"a", b"spare", b"unused"]),
+    ],
+)
+def test_a_call_may_pass_the_arguments_that_jax_dropped(library, client, values, names):
+    def difference(unused, a, spare, b):
+        return a - b
+
+    program, function, size = Pointer(), Pointer(), ctypes.c_size_t
+    data = bytes(jax.export.export(jax.jit(difference))(*np.zeros(4, np.float32)).serialize())
+    load = library.hlorun_program_load
+    assert load(client, data, size(len(data)), None, ctypes.byref(program), None) == 0
+    assert library.hlorun_program_compile(program, None, ctypes.byref(function), None) == 0
+
+    *given, result = (value and np.array(value, np.float32) for value in [*values, 1])
+    inputs = (Pointer * len(given))(*(None if x is None else x.ctypes.data for x in given))
+    options = CallOptions(ctypes.sizeof(CallOptions))
+    if names:
+        options.input_names = (ctypes.c_char_p * len(names))(*names)
+    arguments = inputs, size(len(given)), (Pointer * 1)(result.ctypes.data), size(1)
+    assert library.hlorun_function_call(function, *arguments, ctypes.byref(options), None) == 0
+    assert result == 5
+    library.hlorun_function_free(function)
+    library.hlorun_program_free(program)
