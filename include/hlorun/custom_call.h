@@ -97,6 +97,7 @@ HLORUN_API hlorun_status hlorun_client_register_custom_call(hlorun_client *clien
 
 struct XLA_FFI_CallFrame;
 struct XLA_FFI_Error;
+struct XLA_FFI_TypeId;
 struct XLA_FFI_TypeInfo;
 
 // XLA_FFI_Handler, as XLA_FFI_DEFINE_HANDLER_SYMBOL defines one.
@@ -108,8 +109,10 @@ typedef struct hlorun_ffi_handler {
   // Each may be NULL. The first runs as a function is compiled, once for each place that names the
   // target; the other two run before each execution.
   hlorun_ffi_function *instantiate, *prepare, *initialize;
-  // Its deleter frees the state that `instantiate` makes, when the function is freed.
+  // For a handler with state. The type's deleter frees the state when the function is freed.
+  // Registering sets the id if it is zero, so two threads may not register one new type at once.
   const struct XLA_FFI_TypeInfo *state_type;
+  struct XLA_FFI_TypeId *state_type_id;
   void *user_data;  // what the handler gets for ffi::UserData
 } hlorun_ffi_handler;
 

@@ -27,7 +27,7 @@ hlorun_status hlorun_client_register_ffi_handler(hlorun_client *client, const ch
   hlorun_ffi_handler copy;
   TRY(READ_OPTIONS(hlorun_ffi_handler, handler, &copy, err));
   REQUIRE(handler->execute, err);
-  TRY(ffi_check_version(target, &copy, err));
+  TRY(ffi_introduce(target, &copy, err));
   return add_handler(client, target, (call_handler){.ffi = copy}, err);
 }
 

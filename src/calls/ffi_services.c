@@ -184,9 +184,8 @@ static hlorun_status check_stage(const char *target, hlorun_ffi_function *functi
   ffi_version version = metadata.version;
   hlorun_status status = HLORUN_OK;
   if (error) {
-    status =
-        FAIL(err, HLORUN_INVALID_ARGUMENT, NO_LOC,
-             "the handler for '%s' does not report its FFI version: %s", target, error->message);
+    status = FAIL(err, HLORUN_INVALID_ARGUMENT, NO_LOC,
+                  "the handler for '%s' refuses to be registered: %s", target, error->message);
   } else if (version.major != FFI_MAJOR || version.minor < FFI_OLDEST_MINOR ||
              version.minor > FFI_MINOR) {
     status = FAIL(err, HLORUN_UNSUPPORTED, NO_LOC,
@@ -198,8 +197,11 @@ static hlorun_status check_stage(const char *target, hlorun_ffi_function *functi
   return status;
 }
 
-hlorun_status ffi_check_version(const char *target, const hlorun_ffi_handler *handler,
-                                hlorun_error *err) {
+hlorun_status ffi_introduce(const char *target, const hlorun_ffi_handler *handler,
+                            hlorun_error *err) {
+  // A site has one state, so an id need only be one that XLA does not hand out.
+  int64_t *id = (int64_t *)handler->state_type_id;
+  if (id && *id == 0) *id = (int64_t)(intptr_t)id;
   hlorun_ffi_function *const stages[] = {handler->instantiate, handler->prepare,
                                          handler->initialize, handler->execute};
   for (size_t i = 0; i < COUNT_OF(stages); i++)

@@ -25,8 +25,8 @@ uint64_t call_registry_generation(call_registry *registry);  // changes with eac
 void call_registry_set_seed(call_registry *registry, uint64_t seed);
 void call_registry_next_random_state(call_registry *registry, uint64_t state[3]);
 
-// Asks each stage of the handler which version of the interface it was built for.
-hlorun_status ffi_check_version(const char *target, const hlorun_ffi_handler *handler,
-                                hlorun_error *err);
+// Gives the handler's state type an id, and checks the version that each stage was built for.
+hlorun_status ffi_introduce(const char *target, const hlorun_ffi_handler *handler,
+                            hlorun_error *err);
 
 #endif

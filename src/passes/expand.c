@@ -32,6 +32,7 @@ static bool expand_op(translator *t, const ir_op *op) {
   decomposing d = {.b = &t->b,
                    .t = t,
                    .op = op,
+                   .for_compiler = *(const bool *)t->context,
                    .operand_count = spec.operand_count,
                    .result_count = spec.result_count,
                    .operands = spec.operands,
@@ -42,13 +43,24 @@ static bool expand_op(translator *t, const ir_op *op) {
   return translate_assign(t, op->result_count, op->results, d.results);
 }
 
-hlorun_status pass_expand(const ir_module *source, const ir_function *entry, ir_module *out,
-                          hlorun_error *err) {
+static hlorun_status expand(const ir_module *source, const ir_function *entry, bool for_compiler,
+                            ir_module *out, hlorun_error *err) {
   static const translation rules = {add_leaf_types, expand_op};
   translator t;
   if (translator_start(&t, &rules, source, out, err)) {
     t.b.loc = entry->loc;
+    t.context = &for_compiler;
     ir_add_function(&t.b, entry->name, translate_region(&t, entry->body));
   }
   return translator_finish(&t);
+}
+
+hlorun_status pass_expand(const ir_module *source, const ir_function *entry, ir_module *out,
+                          hlorun_error *err) {
+  return expand(source, entry, false, out, err);
+}
+
+hlorun_status pass_expand_for_compiler(const ir_module *source, const ir_function *entry,
+                                       ir_module *out, hlorun_error *err) {
+  return expand(source, entry, true, out, err);
 }

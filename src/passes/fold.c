@@ -23,7 +23,8 @@ static ir_value *constant_of(rewriter *r, const ir_type *type, const char *data)
 static bool has_bounded_work(const ir_op *op) {
   for (int i = 0; i < op->result_count; i++)
     if (op->results[i]->type->count > MAX_FOLDED_RESULT) return false;
-  return !may_not_end(op) && op->opcode != IR_REDUCE_WINDOW && op->opcode != IR_SELECT_AND_SCATTER;
+  return ir_is_core(op->opcode) && !may_not_end(op) && op->opcode != IR_REDUCE_WINDOW &&
+         op->opcode != IR_SELECT_AND_SCATTER;
 }
 
 ir_value *const *fold_constants(rewriter *r, const ir_op *op) {

@@ -230,7 +230,7 @@ static hlorun_status optimize_function(optimizer *o, const ir_module *source) {
 hlorun_status pass_optimize(const ir_module *source, const ir_function *entry, ir_module *out,
                             hlorun_error *err) {
   // The expanded graph is written into `out` too, since the result shares its types and constants.
-  TRY(pass_expand(source, entry, out, err));
+  TRY(pass_expand_for_compiler(source, entry, out, err));
   TRY(pass_split_complex(out, err));
   TRY(pass_widen_narrow(out, err));
   TRY(pass_mark_effects(out, err));

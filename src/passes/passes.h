@@ -7,13 +7,16 @@
 
 // Leaves only what engines run: core ops on static tensors, with no call, composite, token,
 // tuple, barrier or `if`. Tuples among the entry's arguments and results are flattened, depth
-// first. Fails, naming the op, on a dynamic shape or an unknown custom call.
+// first. Fails, naming the op, on a dynamic shape. Custom calls are left with sites to bind.
 hlorun_status pass_expand(const ir_module *source, const ir_function *entry, ir_module *out,
                           hlorun_error *err);
+// The same, but keeps the `fft` ops that the CPU compiler has a step for.
+hlorun_status pass_expand_for_compiler(const ir_module *source, const ir_function *entry,
+                                       ir_module *out, hlorun_error *err);
 
 // These two change an expanded module's function in place. Its arguments and results keep their
-// bytes, though not their types. Only custom calls and select_and_scatter still see complex numbers
-// after the first, and only custom calls see narrow types after the second.
+// bytes, though not their types. Only custom calls, fft and select_and_scatter still see complex
+// numbers after the first, and only custom calls see narrow types after the second.
 hlorun_status pass_split_complex(ir_module *module, hlorun_error *err);
 hlorun_status pass_widen_narrow(ir_module *module, hlorun_error *err);
 

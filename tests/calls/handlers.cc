@@ -73,6 +73,7 @@ static void count_twice(hlorun_engine engine) {
   static const XLA_FFI_TypeInfo offset_type = ffi::MakeTypeInfo<Offset>();
   hlorun_ffi_handler handler = {sizeof handler, advance, make_offset};
   handler.state_type = &offset_type;
+  handler.state_type_id = &Offset::id;
   hlorun_client_options options = {sizeof options, engine};
   hlorun_client *client = nullptr;
   hlorun_program *program = nullptr;

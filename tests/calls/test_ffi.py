@@ -56,7 +56,7 @@ def test_errors(hlorun, tmp_path, built):
     np.save(tmp_path / "x.npy", X)
     for symbol, message in {
         "affine": "custom call 'mine': the scale is zero",
-        "advance": "Wrong number of arguments",
+        "advance": "Wrong number of results",
         "absent": "cannot load the handler for mine",
     }.items():
         flags = "--ffi", f"mine={built}/handlers.so:{symbol}"

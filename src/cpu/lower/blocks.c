@@ -244,6 +244,7 @@ static void lower_group(lowering *l, const plan_group *group, const exits *x) {
     case STEP_TOP_K: lower_top_k(l, step); break;
     case STEP_WHILE: lower_while(l, step); break;
     case STEP_CASE: lower_case(l, step); break;
+    case STEP_FFT: lower_fft(l, step); break;
     case STEP_CALL: lower_call(l, step); break;
     case STEP_EVALUATOR: lower_evaluator(l, step); break;
     case STEP_EXIT: leave_block(l, step->block, x); break;

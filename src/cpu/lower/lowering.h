@@ -66,6 +66,7 @@ void lower_select_and_scatter(lowering *l, const plan_step *step);
 void lower_contraction(lowering *l, const plan_step *step);
 void lower_sort(lowering *l, const plan_step *step);
 void lower_top_k(lowering *l, const plan_step *step);
+void lower_fft(lowering *l, const plan_step *step);
 void lower_call(lowering *l, const plan_step *step);
 void lower_evaluator(lowering *l, const plan_step *step);
 

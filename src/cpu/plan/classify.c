@@ -156,6 +156,7 @@ static bool replaces_most(const ir_op *update) {
 static step_kind kind_of(plan *p, const ir_op *op) {
   if (is_control_flow(op)) return op->opcode == IR_WHILE ? STEP_WHILE : STEP_CASE;
   if (op->opcode == IR_CUSTOM_CALL) return STEP_CALL;
+  if (op->opcode == IR_FFT) return STEP_FFT;
   if (op->opcode == IR_BITCAST_CONVERT && !acts_on_elements(op)) return STEP_REINTERPRET;
   if (!has_native_types(op)) return STEP_EVALUATOR;
   for (int i = 0; i < op->region_count; i++)

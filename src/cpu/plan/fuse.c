@@ -137,6 +137,7 @@ static void add_step_accesses(plan *p, plan_step *step) {
       break;
     case STEP_CALL:
     case STEP_EVALUATOR:
+    case STEP_FFT:
     case STEP_REINTERPRET:
     case STEP_SORT:
     case STEP_TOP_K:

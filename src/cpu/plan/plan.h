@@ -25,6 +25,7 @@
   X(TOP_K, "top_k")                                                                            \
   X(WHILE, "while")                                                                            \
   X(CASE, "case")                                                                              \
+  X(FFT, "butterflies")                                                                        \
   X(CALL, "call")                /* a custom call */                                           \
   X(EVALUATOR, "evaluator")                                                                    \
   X(EXIT, "exit")                /* stands for the uses of a block's results */

@@ -17,6 +17,7 @@ typedef struct decomposing {
   ir_value *const *operands;
   const ir_type *const *result_types;
   ir_value **results;  // to fill
+  bool for_compiler;   // which takes some Fourier transforms whole
 } decomposing;
 
 // Fails through the builder.

@@ -1,4 +1,4 @@
-// Fourier transforms as a few matrix products.
+// Fourier transforms as a few matrix products, for all that the CPU compiler does not take whole.
 //
 // A length is split into small radices, and each radix is one pass: a batch of real matrices that
 // hold a dense transform together with its twiddle factors. So every radix runs on the same tiles
@@ -6,6 +6,8 @@
 //
 // A signal has the shape [outer, parts, length, inner]. Its parts are the real and the imaginary
 // one, or the real one alone.
+#include "passes/linalg/fft.h"
+
 #include <math.h>
 
 #include "passes/linalg/linalg.h"
@@ -22,12 +24,8 @@ typedef struct transform {
   int parts;     // and so many parts of them
 } transform;
 
-typedef struct phase {
-  double re, im;
-} phase;
-
-// exp(2 pi i sign k / n). Reduction in integers keeps it exact on the axes, and accurate between.
-static phase root_of_unity(int64_t k, int64_t n, int sign) {
+// Reduction in integers keeps the angle small, and so accurate.
+phase root_of_unity(int64_t k, int64_t n, int sign) {
   k %= n;
   int64_t quarters = (8 * k + n) / (2 * n);
   double angle = M_PI_2 * ((double)(4 * k - quarters * n) / (double)n);
@@ -47,13 +45,7 @@ static table new_table(ir_builder *b, hlorun_dtype dtype, int rank, const int64_
   return (table){type, type ? ir_allocate(b, (size_t)ir_type_bytes(type), 1) : NULL};
 }
 
-static void put(table t, int64_t i, double value) {
-  if (t.type->dtype == HLORUN_F32) {
-    ((float *)t.data)[i] = (float)value;
-  } else {
-    ((double *)t.data)[i] = value;
-  }
-}
+static void put(table t, int64_t i, double value) { put_real(t.type->dtype, t.data, i, value); }
 
 static array finish_table(ir_builder *b, table t) { return ir_constant(b, t.type, t.data, false); }
 
@@ -287,7 +279,31 @@ static void transform_dimension(ir_builder *b, array parts[2], int rank, int64_t
     parts[i] = i < f.parts ? ir_reshape(b, part_at(b, x, PARTS, i), rank, dims) : NULL;
 }
 
+// A tiny transform is better off as a product in registers.
+static bool suits_butterflies(const decomposing *d) {
+  enum { MIN_ELEMENTS = 33 };
+  const ir_type *operand = d->operands[0]->type, *result = d->result_types[0];
+  ir_fft_type kind = d->op->attrs.fft.type;
+  const ir_type *signal = kind == IR_FFT_INVERSE_REAL ? result : operand;
+  if (signal->count < MIN_ELEMENTS || operand->count == 0 || d->op->attrs.fft.length.count == 0 ||
+      dtype_bits(dtype_real_part(signal->dtype)) < 32 ||
+      dtype_real_part(operand->dtype) != dtype_real_part(result->dtype) ||
+      (dtype_is_float(signal->dtype) && signal->dims[signal->rank - 1] % 2 != 0))
+    return false;
+  for (int i = 1; i <= d->op->attrs.fft.length.count; i++) {
+    int64_t rest = signal->dims[signal->rank - i];
+    for (int p = 2; p <= MAX_BUTTERFLY; p++)
+      while (rest % p == 0) rest /= p;
+    if (rest > 1) return false;
+  }
+  return true;
+}
+
 void decompose_fft(const decomposing *d) {
+  if (d->for_compiler && suits_butterflies(d)) {
+    decompose_keep(d);
+    return;
+  }
   ir_builder *b = d->b;
   const ir_type *type = d->result_types[0];
   array x = widened(b, d->operands[0]);

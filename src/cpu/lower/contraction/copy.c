@@ -65,8 +65,7 @@ kir_value interleave(kir_builder *k, kir_value a, kir_value b, int group, bool u
   return kir_shuffle(k, a, b, from);
 }
 
-// Transposes each square of `group` vectors by `group` lanes.
-static void transpose_groups(kir_builder *k, kir_value *vectors, int group) {
+void transpose_groups(kir_builder *k, kir_value *vectors, int group) {
   for (int round = 1; round < group; round *= 2) {
     kir_value before[MAX_GROUP_LANES];
     for (int i = 0; i < group; i++) before[i] = vectors[i];

@@ -13,6 +13,8 @@ enum { SHUFFLE_BYTES = 16, MAX_GROUP_LANES = 4 };
 
 // Within each group of `group` lanes, alternates the lower or the upper halves of a and b.
 kir_value interleave(kir_builder *k, kir_value a, kir_value b, int group, bool upper);
+// Transposes each square of `group` vectors by `group` lanes.
+void transpose_groups(kir_builder *k, kir_value *vectors, int group);
 
 // Lines of elements, which are contiguous in the destination, or within each panel of it.
 typedef struct plane_copy {
