@@ -45,30 +45,82 @@ static bool find_argument(session *s, const hlorun_signature *entry, const char 
          REFUSE("--bind %s: there is no such argument among the %zu, counted from 0", item, count);
 }
 
-// --bind counts in the program's signature, from which --value takes arguments away.
-static bool renumber(session *s, const hlorun_signature *entry, const char *item, size_t *index) {
-  size_t original = *index;
+typedef enum { STAYS_INPUT, IS_BOUND, IS_EMBEDDED } argument_role;
+
+// What becomes of the arguments, as they are numbered in the program.
+typedef struct arguments {
+  const hlorun_signature *entry;
+  size_t count;
+  argument_role *roles;
+  hlorun_buffer **weights;  // from --weights
+} arguments;
+
+static bool mark_values(session *s, const arguments *a) {
   for (size_t i = 0; i < s->settings.values.count; i++) {
-    size_t valued = 0;
-    if (!find_argument(s, entry, s->settings.values.items[i].name, &valued)) return false;
-    if (valued == original)
-      return REFUSE("argument %s has a --value, so it is embedded: leave it out of --bind", item);
-    *index -= valued < original;
+    size_t index = 0;
+    if (!find_argument(s, a->entry, s->settings.values.items[i].name, &index)) return false;
+    a->roles[index] = IS_EMBEDDED;
   }
   return true;
 }
 
-static bool find_bound(session *s, char *list, size_t *bound, size_t *count) {
-  const hlorun_signature *entry = NULL;
-  if (!succeeded(s, hlorun_program_find_signature(s->program, s->settings.entry, &entry, &s->err)))
-    return false;
-  for (char *item = strtok(list, ","); item; item = strtok(NULL, ",")) {
-    if (is_dropped(entry, item)) continue;
-    if (!find_argument(s, entry, item, &bound[*count]) || !renumber(s, entry, item, &bound[*count]))
-      return false;
-    ++*count;
+static bool mark_bound(session *s, const arguments *a) {
+  const char *given = s->settings.bind ? s->settings.bind : "";
+  char *list = memcpy(new_array(strlen(given), 1), given, strlen(given));
+  bool done = true;
+  for (char *item = strtok(list, ","); done && item; item = strtok(NULL, ",")) {
+    size_t index = 0;
+    if (is_dropped(a->entry, item)) continue;
+    done = find_argument(s, a->entry, item, &index) &&
+           (a->roles[index] != IS_EMBEDDED ||
+            REFUSE("argument %s has a --value, so it is embedded: leave it out of --bind", item));
+    if (done) a->roles[index] = IS_BOUND;
   }
-  return true;
+  free(list);
+  return done;
+}
+
+// What --value or --bind names is not taken from the files.
+static bool read_weights(session *s, const arguments *a) {
+  if (!session_open_weights(s)) return false;
+  if (!s->weights) return true;
+  const char **names = new_array(a->count, sizeof *names);
+  hlorun_weights_options options = {
+      .struct_size = sizeof options,
+      .flags = s->settings.allow_extra_weights ? HLORUN_WEIGHTS_ALLOW_EXTRA : 0,
+      .input_names = names};
+  for (size_t i = 0; i < a->count; i++)
+    if (a->roles[i] != STAYS_INPUT)
+      names[options.input_name_count++] = hlorun_signature_argument(a->entry, i)->name;
+  hlorun_status status =
+      hlorun_weights_read_arguments(s->weights, s->client, a->entry, &options, a->weights, &s->err);
+  free((void *)names);
+  return succeeded(s, status);
+}
+
+// Makes the program static, with constants in place of the embedded arguments.
+static bool refine(session *s, const arguments *a) {
+  const hlorun_argument_setting *given = s->options.arguments;
+  size_t count = s->options.argument_count;
+  hlorun_argument_setting *all = new_array(count + a->count, sizeof *all);
+  memcpy(all, given, count * sizeof *all);
+  for (size_t i = 0; i < a->count; i++) {
+    if (!a->weights[i]) continue;
+    a->roles[i] = IS_EMBEDDED;
+    all[count++] =
+        (hlorun_argument_setting){.struct_size = sizeof *all,
+                                  .position = i,
+                                  .value = hlorun_buffer_data(a->weights[i]),
+                                  .value_size = hlorun_buffer_info(a->weights[i])->byte_size};
+  }
+  bool has_shapes = s->settings.types.count + s->settings.dims.count > 0;
+  s->options.arguments = all;
+  s->options.argument_count = count;
+  bool done = succeeded(s, session_refine(s));
+  s->options.arguments = given;
+  free(all);
+  if (!done && !has_shapes) complain("C output needs fixed shapes, which --type and --dim give");
+  return done;
 }
 
 static bool write_text(void *text, FILE *to) { return fputs(text, to) >= 0; }
@@ -90,31 +142,37 @@ static bool write_files(const settings *given, const hlorun_aot *aot) {
   return done;
 }
 
-static bool generate(session *s, const size_t *bound, size_t bound_count) {
-  if (!succeeded(s, session_refine(s))) {
-    if (!session_has_settings(s)) complain("--type and --dim give the shapes that C output needs");
-    return false;
-  }
+static bool generate(session *s, const arguments *a) {
+  size_t *bound = new_array(a->count, sizeof *bound);
   hlorun_aot_options options = {.struct_size = sizeof options,
                                 .name = s->settings.name,
                                 .entry = s->settings.entry,
                                 .targets = s->settings.aot_targets,
-                                .bound = bound,
-                                .bound_count = bound_count};
+                                .bound = bound};
+  for (size_t i = 0, position = 0; i < a->count; i++) {
+    if (a->roles[i] == IS_BOUND) bound[options.bound_count++] = position;
+    position += a->roles[i] != IS_EMBEDDED;
+  }
   hlorun_aot *aot = NULL;
   bool done = succeeded(s, hlorun_aot_generate(s->program, &options, &aot, &s->err)) &&
               write_files(&s->settings, aot);
   hlorun_aot_free(aot);
+  free(bound);
   return done;
 }
 
 bool command_aot(session *s) {
-  const char *given = s->settings.bind ? s->settings.bind : "";
-  size_t length = strlen(given), count = 0;
-  char *list = memcpy(new_array(length + 1, 1), given, length + 1);
-  size_t *bound = new_array(length, sizeof *bound);
-  bool done = session_load(s) && find_bound(s, list, bound, &count) && generate(s, bound, count);
-  free(bound);
-  free(list);
+  arguments a = {0};
+  if (!session_load(s) || !succeeded(s, hlorun_program_find_signature(s->program, s->settings.entry,
+                                                                      &a.entry, &s->err)))
+    return false;
+  a.count = hlorun_signature_argument_count(a.entry);
+  a.roles = new_array(a.count, sizeof *a.roles);
+  a.weights = new_array(a.count, sizeof(hlorun_buffer *));
+  bool done = mark_values(s, &a) && mark_bound(s, &a) && read_weights(s, &a) && refine(s, &a) &&
+              generate(s, &a);
+  for (size_t i = 0; i < a.count; i++) hlorun_buffer_free(a.weights[i]);
+  free(a.weights);
+  free(a.roles);
   return done;
 }

@@ -25,7 +25,8 @@ bool session_register_handlers(session *s);    // and that ends with this
 void session_note_fallback(const session *s);  // and session_compile with this
 // Adds the plugin's options from the settings. Prints nothing.
 hlorun_status create_client(session *s, hlorun_client_options options, hlorun_client **out);
-bool session_load_folder(session *s);  // of torch_xla, with its weights
+bool session_load_folder(session *s);   // of torch_xla, with its weights
+bool session_open_weights(session *s);  // session_bind_weights starts with it
 
 // In this order. Binding replaces the function, and takes the weights out of the inputs.
 bool session_load(session *s);

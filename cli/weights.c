@@ -9,7 +9,7 @@ bool session_load_folder(session *s) {
       s, hlorun_torch_xla_load(s->client, s->settings.program, &s->program, &s->weights, &s->err));
 }
 
-static bool open_weights(session *s) {
+bool session_open_weights(session *s) {
   for (size_t i = 0; i < s->settings.weights.count; i++) {
     const char *path = s->settings.weights.items[i];
     if (!succeeded(s, s->weights ? hlorun_weights_add(s->weights, path, &s->err)
@@ -20,7 +20,7 @@ static bool open_weights(session *s) {
 }
 
 bool session_bind_weights(session *s) {
-  if (!open_weights(s)) return false;
+  if (!session_open_weights(s)) return false;
   if (!s->weights) return true;
   // An argument that is given as NAME=INPUT takes that input, whatever the files hold.
   char **names = new_array(s->settings.input_count, sizeof *names);

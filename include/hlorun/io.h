@@ -93,6 +93,15 @@ HLORUN_API hlorun_status hlorun_weights_bind(const hlorun_weights *weights, hlor
                                              const hlorun_weights_options *options,
                                              hlorun_function **out, hlorun_error *err);
 
+// Pairs and checks as above, but only reads: for hlorun_argument_setting, say. `out` has room for a
+// buffer for each argument, and gets NULL for those that stay inputs. The caller frees the rest
+// with hlorun_buffer_free. Thread-safe.
+HLORUN_API hlorun_status hlorun_weights_read_arguments(const hlorun_weights *weights,
+                                                       hlorun_client *client,
+                                                       const hlorun_signature *signature,
+                                                       const hlorun_weights_options *options,
+                                                       hlorun_buffer **out, hlorun_error *err);
+
 // ---- PyTorch/XLA ----
 
 // Loads the folder that torch_xla's save_as_stablehlo writes. The program takes the inputs of the

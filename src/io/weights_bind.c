@@ -200,26 +200,6 @@ static hlorun_status check(pairing *p, hlorun_error *err) {
                  "the weights do not fit the function's arguments:%s", report);
 }
 
-static hlorun_status read_and_bind(const pairing *p, hlorun_client *client,
-                                   hlorun_function *function, hlorun_function **out,
-                                   hlorun_error *err) {
-  size_t *indices = calloc(p->count + 1, sizeof *indices), count = 0;
-  hlorun_buffer **buffers = calloc(p->count + 1, sizeof(hlorun_buffer *));
-  hlorun_status status = indices && buffers ? HLORUN_OK : IO_FAIL_NO_MEMORY(err, p->weights->path);
-  for (size_t i = 0; i < p->count && status == HLORUN_OK; i++) {
-    const candidate *c = &p->candidates[i];
-    if (!c->entry) continue;
-    indices[count] = i;
-    status = c->entry->read(c->entry, client, c->argument->dtype, &buffers[count++], err);
-  }
-  if (status == HLORUN_OK)
-    status = hlorun_function_bind_buffers(function, indices, buffers, count, out, err);
-  while (count > 0) hlorun_buffer_free(buffers[--count]);
-  free(buffers);
-  free(indices);
-  return status;
-}
-
 static hlorun_status take_options(const hlorun_weights_options *given, hlorun_weights_options *out,
                                   hlorun_error *err) {
   static const char place[] = "hlorun_weights_options";
@@ -238,15 +218,29 @@ static hlorun_status take_options(const hlorun_weights_options *given, hlorun_we
   return HLORUN_OK;
 }
 
-hlorun_status hlorun_weights_bind(const hlorun_weights *weights, hlorun_client *client,
-                                  hlorun_function *function, const hlorun_weights_options *options,
-                                  hlorun_function **out, hlorun_error *err) {
-  if (out) *out = NULL;
-  if (!weights || !client || !function || !out)
+static hlorun_status read_paired(const pairing *p, hlorun_client *client, hlorun_buffer **out,
+                                 hlorun_error *err) {
+  hlorun_status status = HLORUN_OK;
+  for (size_t i = 0; i < p->count && status == HLORUN_OK; i++) {
+    const candidate *c = &p->candidates[i];
+    if (c->entry) status = c->entry->read(c->entry, client, c->argument->dtype, &out[i], err);
+  }
+  for (size_t i = 0; i < p->count && status != HLORUN_OK; i++) {
+    hlorun_buffer_free(out[i]);
+    out[i] = NULL;
+  }
+  return status;
+}
+
+hlorun_status hlorun_weights_read_arguments(const hlorun_weights *weights, hlorun_client *client,
+                                            const hlorun_signature *signature,
+                                            const hlorun_weights_options *options,
+                                            hlorun_buffer **out, hlorun_error *err) {
+  if (!weights || !client || !signature || !out)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__,
-                   "`weights`, `client`, `function` or `out` is NULL");
-  const hlorun_signature *signature = hlorun_function_signature(function);
+                   "`weights`, `client`, `signature` or `out` is NULL");
   pairing p = {.weights = weights, .count = hlorun_signature_argument_count(signature)};
+  for (size_t i = 0; i < p.count; i++) out[i] = NULL;
   IO_TRY(take_options(options, &p.options, err));
   p.candidates = calloc(p.count + 1, sizeof *p.candidates);
   p.takers = calloc(weights->count + 1, sizeof(candidate *));
@@ -258,9 +252,36 @@ hlorun_status hlorun_weights_bind(const hlorun_weights *weights, hlorun_client *
     pair_up(&p);
     status = take_dropped(&p, signature) ? check(&p, err) : IO_FAIL_NO_MEMORY(err, weights->path);
   }
-  if (status == HLORUN_OK) status = read_and_bind(&p, client, function, out, err);
+  if (status == HLORUN_OK) status = read_paired(&p, client, out, err);
   for (size_t i = 0; p.candidates && i < p.count; i++) free(p.candidates[i].key);
   free(p.candidates);
   free(p.takers);
+  return status;
+}
+
+hlorun_status hlorun_weights_bind(const hlorun_weights *weights, hlorun_client *client,
+                                  hlorun_function *function, const hlorun_weights_options *options,
+                                  hlorun_function **out, hlorun_error *err) {
+  if (out) *out = NULL;
+  if (!weights || !client || !function || !out)
+    return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__,
+                   "`weights`, `client`, `function` or `out` is NULL");
+  const hlorun_signature *signature = hlorun_function_signature(function);
+  size_t total = hlorun_signature_argument_count(signature), count = 0;
+  size_t *indices = calloc(total + 1, sizeof *indices);
+  hlorun_buffer **buffers = calloc(total + 1, sizeof(hlorun_buffer *));
+  hlorun_status status = indices && buffers ? hlorun_weights_read_arguments(
+                                                  weights, client, signature, options, buffers, err)
+                                            : IO_FAIL_NO_MEMORY(err, weights->path);
+  for (size_t i = 0; i < total && status == HLORUN_OK; i++) {
+    if (!buffers[i]) continue;
+    indices[count] = i;
+    buffers[count++] = buffers[i];
+  }
+  if (status == HLORUN_OK)
+    status = hlorun_function_bind_buffers(function, indices, buffers, count, out, err);
+  while (count > 0) hlorun_buffer_free(buffers[--count]);
+  free(buffers);
+  free(indices);
   return status;
 }

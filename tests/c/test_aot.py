@@ -71,10 +71,16 @@ def layer(tmp_path):
     return x, w, b, x @ np.tanh(w).T + b
 
 
-@pytest.mark.parametrize(("cc", "flags"), [("gcc", ["-march=native"]), ("clang", [])])
-def test_embedded_weights_and_given_shapes(generate, load, layer, cc, flags):
-    x, _, _, want = layer
-    weights = ["--value", "p['w']=w.npy", "--value", "2=b.npy"]
+@pytest.mark.parametrize(
+    ("cc", "flags", "weights"),
+    [
+        ("gcc", ["-march=native"], ["--value", "p['w']=w.npy", "--value", "2=b.npy"]),
+        ("clang", [], ["--weights", "p.npz"]),
+    ],
+)
+def test_embedded_weights_and_given_shapes(generate, load, layer, tmp_path, cc, flags, weights):
+    x, w, b, want = layer
+    np.savez(tmp_path / "p.npz", w=w, b=b)
     generate(LAYER.format(rows="?"), "--type", "x=9x40", *weights, "--target", "avx2,simd128")
     library, got = load(*flags, cc=cc), np.zeros_like(want)
     assert call(library.model_call, x, got, block(library, "model_workspace_size")) == 0
