@@ -7,6 +7,11 @@ from cases import difference
 from workloads import WORKLOADS, Draw
 
 
+@pytest.fixture(scope="module", autouse=True)
+def jax_types():
+    """The workloads choose their own."""
+
+
 @pytest.fixture(scope="module", params=WORKLOADS)
 def workload(request):
     work = WORKLOADS[request.param](Draw())

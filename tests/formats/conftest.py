@@ -1,9 +1,17 @@
 import shutil
 
+import jax
 import numpy as np
 import pytest
 
 from cases import numbered
+
+
+@pytest.fixture(scope="module", autouse=True)
+def jax_types():
+    """JAX's usual 32 bits, which importing the benchmark's workloads turns off."""
+    with jax.enable_x64(False):
+        yield
 
 
 @pytest.fixture

@@ -134,6 +134,14 @@ CASES = {
         "",
         [np.linalg.solve(np.float32([[2, 1], [0, 3]]), X)],
     ),
+    "a triangular solve in cuBLAS": (
+        """a = f32[2,2] constant({{2, 9}, {1, 3}})
+           y = (f32[2,3], s8[0]) custom-call(a, x), custom_call_target="__cublas$triangularSolve",
+             backend_config={"left_side":true,"lower":true,"transpose_a":"TRANSPOSE"}
+           ROOT z = f32[2,3] get-tuple-element(y), index=0""",
+        "",
+        [np.linalg.solve(np.float32([[2, 1], [0, 3]]), X)],
+    ),
     "a ragged product": (
         """w = f32[2,3,1] constant({{{1}, {1}, {1}}, {{1}, {0}, {2}}})
            n = s32[2] constant({1, 1})

@@ -1,5 +1,5 @@
-// The calls of cuBLAS and cuDNN into which XLA's GPU compiler turns products and convolutions.
-// They become those ops again. A variant that is not known here stays a custom call.
+// The calls of cuBLAS and cuDNN into which XLA's GPU compiler turns products, solves and
+// convolutions. They become those ops again. A variant that is not known here stays a custom call.
 #include <math.h>
 
 #include "read/decimal.h"
@@ -55,6 +55,14 @@ static ir_value *with_number(ir_builder *b, ir_opcode opcode, ir_value *x, doubl
   return ir_binary(b, opcode, x, ir_filled(b, x->type, number));
 }
 
+static ir_value *times_complex(ir_builder *b, ir_value *x, double real, double imaginary) {
+  if (!x || imaginary == 0) return with_number(b, IR_MULTIPLY, x, real);
+  const ir_type *part = ir_with_dtype(b, x->type, dtype_real_part(x->type->dtype));
+  ir_value *real_part = ir_filled(b, part, real);
+  return ir_binary(b, IR_MULTIPLY, x,
+                   ir_binary(b, IR_COMPLEX, real_part, ir_filled(b, part, imaginary)));
+}
+
 static ir_value *add_scaled(ir_builder *b, ir_value *x, ir_value *addend, double scale) {
   addend = x ? ir_convert(b, addend, x->type->dtype) : NULL;
   return ir_binary(b, IR_ADD, x, with_number(b, IR_MULTIPLY, addend, scale));
@@ -97,7 +105,7 @@ static bool give_leading(conversion *v, int count, ir_value *const *values) {
 
 static bool is_known_product(const conversion *v) {
   span epilogue = setting(v, "epilogue");
-  return number_setting(v, "alpha_imag", 0) == 0 && setting(v, "alpha_real").length > 0 &&
+  return setting(v, "alpha_real").length > 0 &&
          v->operands.count ==
              2 + (number_setting(v, "beta", 0) != 0) + mentions(epilogue, "BIAS") &&
          (epilogue.length == 0 ||
@@ -114,7 +122,8 @@ static bool convert_product(conversion *v) {
                             .lhs_contracting = list_setting(v, "lhs_contracting_dimensions"),
                             .rhs_contracting = list_setting(v, "rhs_contracting_dimensions")}};
   ir_value *sum = contract(v, IR_DOT_GENERAL, attrs);
-  sum = with_number(b, IR_MULTIPLY, sum, number_setting(v, "alpha_real", 1));
+  sum =
+      times_complex(b, sum, number_setting(v, "alpha_real", 1), number_setting(v, "alpha_imag", 0));
   double beta = number_setting(v, "beta", 0);
   if (beta != 0) sum = add_scaled(b, sum, v->operands.items[2], beta);
   span epilogue = setting(v, "epilogue");
@@ -128,6 +137,20 @@ static bool convert_product(conversion *v) {
   if (mentions(epilogue, "SILU"))
     result = ir_binary(b, IR_MULTIPLY, sum, ir_unary(b, IR_LOGISTIC, sum));
   return give_leading(v, 1 + mentions(epilogue, "AUX"), (ir_value *[]){result, sum});
+}
+
+static bool convert_solve(conversion *v) {
+  ir_op_spec spec = {
+      .opcode = IR_TRIANGULAR_SOLVE,
+      .operand_count = v->operands.count,
+      .operands = v->operands.items,
+      .attrs = {.triangle = {.lower = span_is(setting(v, "lower"), "true"),
+                             .left_side = span_is(setting(v, "left_side"), "true"),
+                             .unit_diagonal = span_is(setting(v, "unit_diagonal"), "true")}}};
+  span transpose = setting(v, "transpose_a");
+  if (span_is(transpose, "TRANSPOSE")) spec.attrs.triangle.transpose_a = IR_SOLVE_TRANSPOSED;
+  if (span_is(transpose, "ADJOINT")) spec.attrs.triangle.transpose_a = IR_SOLVE_ADJOINT;
+  return give_leading(v, 1, (ir_value *[]){ir_append_value(v->c->b, &spec)});
 }
 
 static int64_t number_field(const conversion *v, const char *name) {
@@ -246,6 +269,7 @@ bool hlo_convert_library_call(conversion *v, span target) {
   if (v->instruction.shape.leaf_count == 0) return true;
   if (span_is_among(target, "__cublas$gemm __cublas$lt$matmul") && is_known_product(v))
     return convert_product(v);
+  if (span_is(target, "__cublas$triangularSolve")) return convert_solve(v);
   if (!span_starts_with(target, prefix)) return true;
   span kind = {target.start + strlen(prefix), target.length - strlen(prefix)};
   return !is_known_convolution(v, kind) || convert_convolution(v, kind);
