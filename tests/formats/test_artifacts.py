@@ -47,7 +47,7 @@ def test_a_newer_version_loads_if_its_ops_are_known(run, command, artifact, want
     newer = artifact.replace(b"StableHLO_v1.10.0", b"StableHLO_v7.31.0")
     assert_same(run(newer, X), want)
     message = command("inspect", newer.replace(b"pad_v1", b"pad_v9"), status=1)
-    assert re.search(r"vhlo\.pad_v9 .* 7\.31\.0.* 0\.9\.0 to 1\.20\.0", message)
+    assert re.search(r"vhlo\.pad_v9 .* 7\.31\.0.* 0\.9\.0 to 1\.25\.3", message)
 
 
 def test_a_newer_container_is_refused(command, artifact):

@@ -215,6 +215,16 @@ def test_the_text_of_old_releases(run):
     assert_same(run(text.encode(), X, np.float32(4)), [np.float32([4, 5]), np.float32([1, 2])])
 
 
+def test_the_text_of_new_releases(run):
+    text = module(
+        """t = (f32[], (f32[2], f32[2])) constant((1, ({-0, nan}, {0, inf})))
+           c = pred[2] compare(t#1#0, t#1#1), direction=LT, order=TOTAL
+           s = f32[2,3] shuffle(x), dimensions={0,1}, mode=rotate, shifts={3,-1}
+           ROOT r = (pred[2], f32[2,3]) tuple(c, s)"""
+    )
+    assert_same(run(text.encode(), X), [np.array([True, False]), np.roll(X, (-3, 1), (0, 1))])
+
+
 def test_a_computation_needs_no_module(run):
     assert_same(run(b"// by hand\n" + NEGATE.encode(), X), [-X])
 

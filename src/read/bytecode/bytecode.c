@@ -5,7 +5,7 @@
 #include "read/bytecode/reader.h"
 
 #define PRODUCER "StableHLO_v"
-#define KNOWN_VERSIONS "StableHLO 0.9.0 to 1.20.0"
+#define KNOWN_VERSIONS "StableHLO 0.9.0 to 1.25.3"
 
 enum { BUDGET_PER_BYTE = 16, SPARE_BUDGET = 1 << 20 };
 

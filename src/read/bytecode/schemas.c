@@ -11,7 +11,8 @@ typedef struct {
 } schema_row;
 
 static const schema_row vhlo_rows[] = {
-    {"abs_v1 add_v1 after_all_v1 and_v1 async_start_v1 async_done_v1 atan2_v1 bitcast_convert_v1 "
+    {"fma_v1 abs_v1 add_v1 after_all_v1 and_v1 async_start_v1 async_done_v1 atan2_v1 "
+     "bitcast_convert_v1 "
      "case_v1 cbrt_v1 ceil_v1 clamp_v1 count_leading_zeros_v1 complex_v1 convert_v1 cosine_v1 "
      "create_token_v1 divide_v1 dynamic_pad_v1 dynamic_reshape_v1 dynamic_update_slice_v1 "
      "exponential_minus_one_v1 exponential_v1 floor_v1 if_v1 imag_v1 is_finite_v1 log_plus_one_v1 "
@@ -31,7 +32,8 @@ static const schema_row vhlo_rows[] = {
     {"broadcast_in_dim_v1", "broadcast_dimensions"},
     {"broadcast_v1", "broadcast_sizes"},
     {"call_v1", "callee"},
-    {"cbrt_v2 cosine_v2 exponential_minus_one_v2 exponential_v2 log_plus_one_v2 logistic_v2 log_v2 "
+    {"exp2_v1 log2_v1 cbrt_v2 cosine_v2 exponential_minus_one_v2 exponential_v2 log_plus_one_v2 "
+     "logistic_v2 log_v2 "
      "rsqrt_v2 sine_v2 sqrt_v2 tan_v2 tanh_v2",
      "result_accuracy"},
     {"cholesky_v1", "lower"},

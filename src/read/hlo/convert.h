@@ -49,6 +49,7 @@ bool hlo_keep_attributes(conversion *v, const char *names);  // a list of words
 // expansions.c
 bool hlo_convert_bitcast(conversion *v);
 bool hlo_convert_top_k(conversion *v, bool largest);
+bool hlo_convert_shuffle(conversion *v);
 bool hlo_convert_rng(conversion *v);
 bool hlo_convert_rng_state(conversion *v);
 bool hlo_convert_dynamic_reshape(conversion *v);

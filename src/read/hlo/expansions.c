@@ -126,9 +126,47 @@ bool hlo_convert_rng_state(conversion *v) {
   return build_rng(v, low, ir_filled(b, scalar, INFINITY));
 }
 
-static ir_value *concatenate(ir_builder *b, int count, ir_value *const *parts) {
-  return ir_append_value(
-      b, &(ir_op_spec){.opcode = IR_CONCATENATE, .operand_count = count, .operands = parts});
+static ir_value *concatenate(ir_builder *b, int count, ir_value *const *parts, int64_t dimension) {
+  return ir_append_value(b, &(ir_op_spec){.opcode = IR_CONCATENATE,
+                                          .operand_count = count,
+                                          .operands = parts,
+                                          .attrs = {.dimension = dimension}});
+}
+
+// Towards the start.
+static ir_value *rotate(ir_builder *b, ir_value *x, int64_t dimension, int64_t shift) {
+  const ir_type *type = x->type;
+  if (type->count == 0) return x;
+  int64_t start[IR_MAX_RANK] = {0};
+  int64_t limit[IR_MAX_RANK];
+  int64_t strides[IR_MAX_RANK];
+  for (int d = 0; d < type->rank; d++) {
+    limit[d] = type->dims[d];
+    strides[d] = 1;
+  }
+  int64_t size = type->dims[dimension];
+  limit[dimension] = (shift % size + size) % size;
+  ir_value *head = ir_slice(b, x, start, limit, strides);
+  start[dimension] = limit[dimension];
+  return concatenate(b, 2, (ir_value *[]){ir_slice(b, x, start, type->dims, strides), head},
+                     dimension);
+}
+
+bool hlo_convert_shuffle(conversion *v) {
+  CHECK(check_static(v, 1, 1));
+  const ir_attr *dimensions = hlo_attribute(&v->instruction, "dimensions");
+  const ir_attr *shifts = hlo_attribute(&v->instruction, "shifts");
+  if (shifts->count != dimensions->count)
+    return HLO_UNSUPPORTED(v->c->h,
+                           "a shuffle must be a rotation, with a shift for each dimension");
+  ir_value *x = v->operands.items[0];
+  for (int i = 0; x && i < shifts->count; i++) {
+    int64_t d = ir_attr_int_at(dimensions, i);
+    if (d < 0 || d >= x->type->rank)
+      return HLO_INVALID(v->c->h, "%s has no dimension %lld", TYPE_NAME(x->type), (long long)d);
+    x = rotate(v->c->b, x, d, ir_attr_int_at(shifts, i));
+  }
+  return hlo_give_value(v, x);
 }
 
 // The elements of all, in one dimension.
@@ -137,7 +175,7 @@ static ir_value *join(conversion *v, value_list values) {
   if (!parts) return NULL;
   for (int i = 0; i < values.count; i++)
     parts[i] = ir_reshape(v->c->b, values.items[i], 1, &values.items[i]->type->count);
-  return concatenate(v->c->b, values.count, parts);
+  return concatenate(v->c->b, values.count, parts, 0);
 }
 
 bool hlo_convert_dynamic_reshape(conversion *v) {

@@ -1,4 +1,6 @@
 // Instructions that are one op, or none: structure, control flow and asynchronous pairs.
+#include <stdio.h>
+
 #include "read/hlo/convert.h"
 #include "read/words.h"
 
@@ -171,6 +173,20 @@ static bool convert_conditional(conversion *v) {
                          (value_list){1, v->operands.items}, count, regions);
 }
 
+// Newer releases state an order in place of a type, also for integers, which have only one.
+static bool convert_compare(conversion *v) {
+  const char *order = ir_attr_text(hlo_attribute(&v->instruction, "order"));
+  if (!order) return convert_plain(v);
+  CHECK(hlo_check_counts(v, 2, 1) && hlo_keep_attributes(v, "comparison_direction"));
+  if (strcmp(order, "PARTIAL") == 0 || !dtype_is_float(v->operands.items[0]->type->dtype))
+    return convert_plain(v);
+  char name[32];
+  ir_attr type;
+  (void)snprintf(name, sizeof name, "%sORDER", order);
+  return hlo_text(v->c->h, IR_ATTR_STRING, span_of(name), &type) &&
+         hlo_set_attribute(v, "compare_type", type) && convert_plain(v);
+}
+
 static bool convert_map(conversion *v) {
   int64_t all[IR_MAX_RANK];
   CHECK(hlo_check_counts(v, v->operands.count, 1));
@@ -300,6 +316,8 @@ static bool convert_whole(conversion *v) {
     case FORM_SEND: return convert_start(v, convert_plain);
     case FORM_RECV: return convert_recv(v);
     case FORM_BITCAST: return hlo_convert_bitcast(v);
+    case FORM_COMPARE: return convert_compare(v);
+    case FORM_SHUFFLE: return hlo_convert_shuffle(v);
     case FORM_MAP: return convert_map(v);
     case FORM_SCAN: return convert_scan(v);
     case FORM_TOP_K:

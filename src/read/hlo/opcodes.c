@@ -14,6 +14,7 @@
 #define CHANNEL AT("channel_handle", "channel_id", CHANNEL, 26)
 #define GROUPS SAME("replica_groups", GROUPS, 49), CHANNEL
 #define GLOBAL_GROUPS GROUPS, SAME("use_global_device_ids", FLAG, 71)
+#define DYNAMIC_ROOT SAME("has_dynamic_root", FLAG, 100)
 #define PRECISIONS AT("precision_config", "operand_precision", PRECISIONS, 51, 1)
 
 // clang-format off
@@ -25,14 +26,15 @@
 
 static const hlo_field none[] = {{0}};
 FIELDS(all_gather, GLOBAL_GROUPS, DIMENSIONS("all_gather_dim", FIRST));
-FIELDS(all_reduce, GLOBAL_GROUPS);
+FIELDS(all_reduce, GLOBAL_GROUPS, DYNAMIC_ROOT);
 FIELDS(all_to_all, GROUPS, DIMENSIONS("dimensions", INTS));
 FIELDS(batch_norm, SAME("epsilon", FLOAT, 24), SAME("feature_index", INT, 25));
 FIELDS(broadcast, DIMENSIONS("broadcast_dimensions", INTS));
 FIELDS(cholesky, SAME("lower", BOOL, 62, 1));
 FIELDS(compare,
   AT("comparison_direction", "direction", WORD, 63),
-  AT("compare_type", "type", WORD, 72));
+  AT("compare_type", "type", WORD, 72),
+  SAME("order", WORD, 102));
 #define CONVOLUTION \
   WINDOW("window_strides", "stride", 2), \
   WINDOW_PADDING, \
@@ -76,7 +78,7 @@ FIELDS(gather,
   SAME("start_indices_batching_dims", INTS, 33, 6),
   SAME("slice_sizes", INTS, 34),
   SAME("indices_are_sorted", BOOL, 67));
-FIELDS(groups, GROUPS);
+FIELDS(groups, GROUPS, DYNAMIC_ROOT);
 FIELDS(iota, SAME("iota_dimension", FIRST, 14));
 FIELDS(member, SAME("index", INT, 13));
 FIELDS(pad,
@@ -115,6 +117,7 @@ FIELDS(select_and_scatter,
   WINDOW("window_dimensions", "size", 1),
   WINDOW("window_strides", "stride", 2),
   WINDOW_PADDING);
+FIELDS(shuffle, DIMENSIONS("dimensions", INTS), SAME("shifts", INTS, 103, 1, 1));
 FIELDS(slice,
   AT("start_indices", "slice", SLICE, 17, 1),
   AT("limit_indices", "slice", SLICE, 17, 2),
@@ -149,10 +152,10 @@ static const hlo_opcode opcodes[] = {
   BARE("minimum"), BARE("multiply"), BARE("negate"), BARE("not"), BARE("or"), BARE("outfeed"),
   BARE("popcnt"), BARE("power"), BARE("real"), BARE("remainder"), BARE("reshape"), BARE("rsqrt"),
   BARE("select"), BARE("sign"), BARE("sine"), BARE("sqrt"), BARE("subtract"), BARE("tan"),
-  BARE("tanh"), BARE("xor"),
+  BARE("tanh"), BARE("exp2"), BARE("fma"), BARE("log2"), BARE("xor"),
   CHLO("acos"), CHLO("acosh"), CHLO("asin"), CHLO("asinh"), CHLO("atan"), CHLO("atanh"),
   CHLO("cosh"), CHLO("erf"), CHLO("mulhi"), CHLO("sinh"),
-  OP("cholesky", cholesky), OP("compare", compare), OP("concatenate", dimension),
+  OP("cholesky", cholesky), OP("concatenate", dimension),
   OP("fft", fft), OP("gather", gather), OP("iota", iota),
   OP("pad", pad), OP("reduce", dimensions), OP("reverse", dimensions), OP("scatter", scatter),
   OP("slice", slice), OP("sort", sort), OP("transpose", transpose),
@@ -192,6 +195,7 @@ static const hlo_opcode opcodes[] = {
   {"collective-broadcast", "stablehlo.collective_broadcast", FORM_EACH, groups},
   {"collective-permute", "stablehlo.collective_permute", FORM_EACH, permute},
   {"collective-reduce", "stablehlo.collective_reduce", FORM_EACH, all_reduce},
+  {"compare", "stablehlo.compare", FORM_COMPARE, compare},
   {"convolution", "mhlo.convolution", FORM_PLAIN, convolution},  // whose operands may differ in type
   {"custom-call", "stablehlo.custom_call", FORM_CUSTOM_CALL, custom_call},
   {"map", "stablehlo.map", FORM_MAP, none},
@@ -203,6 +207,7 @@ static const hlo_opcode opcodes[] = {
   {"scaled-dot", "stablehlo.dot_general", FORM_SCALED_DOT, dot},
   {"scan", NULL, FORM_SCAN, scan},
   {"send", "stablehlo.send", FORM_SEND, transfer},
+  {"shuffle", NULL, FORM_SHUFFLE, shuffle},
   {"topk", NULL, FORM_TOP_K, top_k},
   {"while", "stablehlo.while", FORM_WHILE, none},
 };

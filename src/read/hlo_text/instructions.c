@@ -86,11 +86,6 @@ static bool parse_attribute(hlo_parser *p, hlo_instruction *instruction) {
       span_is_among(key,
                     "backend_config opaque output_to_operand_aliasing operand_layout_constraints"))
     return parse_custom_call_attribute(p, key, instruction->custom_call);
-  if (span_is(key, "order") && hlo_accept_word(p, "TOTAL")) {
-    ir_attr order;
-    return hlo_text(&p->h, IR_ATTR_STRING, span_of("TOTALORDER"), &order) &&
-           hlo_add_attribute(&p->h, instruction, "compare_type", order);
-  }
   if (span_is(key, "literal") && hlo_at_shape(p)) CHECK(hlo_parse_shape(p, &(hlo_shape){0}));
   // Several fields may come from one value.
   const char *value = p->at;
@@ -101,6 +96,25 @@ static bool parse_attribute(hlo_parser *p, hlo_instruction *instruction) {
   return hlo_skip_value(p, &key);
 }
 
+// In newer dumps, the operand `%tuple#1` stands for an instruction that takes that member.
+static const hlo_instruction *parse_member(hlo_parser *p, const hlo_instruction *tuple) {
+  int64_t index = 0;
+  hlo_instruction *member = HLO_ARRAY(&p->h, hlo_instruction, 1);
+  if (!member || !hlo_parse_integer(p, &index)) return NULL;
+  if (index < 0 || index >= tuple->shape.member_count) {
+    TEXT_INVALID(p, "%.*s has no member %lld", SPAN_ARGS(tuple->name), (long long)index);
+    return NULL;
+  }
+  *member = (hlo_instruction){
+      .name = tuple->name, .loc = p->h.m.b.loc, .shape = tuple->shape.members[index]};
+  return hlo_set_opcode(&p->h, member, span_of("get-tuple-element")) &&
+                 HLO_PUSH(&p->h, &member->operands, tuple) &&
+                 hlo_add_number(&p->h, member, member->opcode->fields, index) &&
+                 hlo_add_instruction(&p->h, p->computation, member)
+             ? member
+             : NULL;
+}
+
 static bool parse_operands(hlo_parser *p, hlo_instruction *instruction) {
   if (instruction->opcode->form == FORM_CONSTANT)
     return hlo_parse_literal(p, instruction) && hlo_expect(p, ")");
@@ -109,6 +123,7 @@ static bool parse_operands(hlo_parser *p, hlo_instruction *instruction) {
   for (int i = 0; hlo_next_item(p, i, ")"); i++) {
     CHECK(!hlo_at_shape(p) || hlo_parse_shape(p, &(hlo_shape){0}));
     const hlo_instruction *operand = parse_reference(p, &p->instructions, "an instruction");
+    while (operand && hlo_accept(p, "#")) operand = parse_member(p, operand);
     CHECK(operand && HLO_PUSH(&p->h, &instruction->operands, operand));
   }
   return hlo_ok(&p->h);
