@@ -18,11 +18,20 @@ from jaxlib.mlir.passmanager import PassManager
 from run import check
 
 FROM_THE_FUTURE = "invalid_vhlo_future.mlir.bc"
-LOCATION = re.compile(r' loc\("[^"]*"\)')  # only the artifacts have them
+# Text may state these defaults, which an artifact cannot tell from their absence.
+DEFAULTS = re.compile(r"api_version = 1 : i32")
 
 
 def convert(hlorun: Path, file: Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run([hlorun, "convert", file], capture_output=True, text=True, check=False)
+
+
+def normalize(text: str) -> list[str]:
+    """As MLIR prints it. The ops lose their dialect, since some are newer than jaxlib."""
+    with mlir.make_ir_context() as context:
+        context.allow_unregistered_dialects = True
+        printed = str(mlir.ir.Module.parse(re.sub(r'"stablehlo(\.\w+"\()', r'"any\1', text)))
+    return re.sub(r"(?<=\{), |, (?=[,}])| \{\}", "", DEFAULTS.sub("", printed)).splitlines()
 
 
 def twin_difference(hlorun: Path, sample: Path) -> str | None:
@@ -31,10 +40,10 @@ def twin_difference(hlorun: Path, sample: Path) -> str | None:
         is_clear = all(part in binary.stderr for part in ("constant_v99", "2.0.0", "0.9.0 to"))
         return None if is_clear else f"it is not refused clearly: {binary.stderr}"
     text = convert(hlorun, sample.with_suffix(""))
-    lines = difflib.unified_diff(
-        *(LOCATION.sub("", x.stdout).splitlines() for x in (text, binary)), n=0
-    )
-    return binary.stderr or text.stderr or "\n".join(list(lines)[2:12]) or None
+    if binary.stderr or text.stderr:
+        return binary.stderr or text.stderr
+    lines = difflib.unified_diff(normalize(text.stdout), normalize(binary.stdout), n=0)
+    return "\n".join(list(lines)[2:12]) or None
 
 
 def check_samples(hlorun: Path, samples: list[Path]) -> bool:

@@ -96,15 +96,19 @@ static bool group_algorithm(bytecode_reader *r, entry_list *list) {
   return true;
 }
 
-static void respell(ir_attr *attr) {
+static bool respell(bytecode_reader *r, ir_attr *attr) {
   span name = span_of(attr->name);
   if (attr->kind == IR_ATTR_INT && span_is_among(name, "use_global_device_ids has_dynamic_root"))
     *attr = (ir_attr){.kind = IR_ATTR_UNIT, .name = attr->name};
-  if (attr->kind == IR_ATTR_TENSOR && attr->type->rank == 1 &&
-      (!attr->splat || attr->type->count == 1) && strncmp(attr->name, "known_", 6) == 0) {
-    attr->kind = IR_ATTR_DENSE_ARRAY;
-    attr->splat = false;
+  if (!span_is(name, "called_computations")) return true;
+  ir_attr *symbols = bc_allocate_scratch(r, (size_t)attr->count, sizeof *symbols);
+  CHECK(symbols);
+  for (int i = 0; i < attr->count; i++) {
+    symbols[i] = attr->items[i];
+    if (symbols[i].kind == IR_ATTR_STRING) symbols[i].kind = IR_ATTR_SYMBOL;
   }
+  attr->items = symbols;
+  return true;
 }
 
 static bool restore_stablehlo(bytecode_reader *r, const op_schema *schema, const ir_attr *all,
@@ -113,7 +117,7 @@ static bool restore_stablehlo(bytecode_reader *r, const op_schema *schema, const
     ir_attr attr = all->items[i];
     bool is_property = span_is_among(span_of(attr.name), schema->properties);
     if (is_property && is_default(schema, all, &attr)) continue;
-    if (is_property) respell(&attr);
+    CHECK(!is_property || respell(r, &attr));
     out->items[out->count++] = attr;
   }
   const ir_attr kept = {.kind = IR_ATTR_DICTIONARY, .count = out->count, .items = out->items};

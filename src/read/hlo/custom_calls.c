@@ -101,6 +101,7 @@ bool hlo_convert_custom_call(conversion *v) {
   }
   if (span_is_among(name, "TopK __gpu$TopK") && v->operands.count == 1)
     return hlo_convert_top_k(v, true);
+  if (span_is(name, "GetRngSeed")) return hlo_convert_rng_state(v);
   if (span_is(name, "AllocateBuffer")) return hlo_convert_to_zeros(v);
   CHECK(hlo_convert_library_call(v, name));
   if (v->results.count > 0) return true;
