@@ -19,7 +19,9 @@ from run import check
 
 FROM_THE_FUTURE = "invalid_vhlo_future.mlir.bc"
 # Text may state these defaults, which an artifact cannot tell from their absence.
-DEFAULTS = re.compile(r"api_version = 1 : i32")
+DEFAULTS = re.compile(r"api_version = 1 : i32|result_accuracy = [#.\w]+<mode = [#.\w]+<DEFAULT>>")
+# Some ops are newer than jaxlib, and some replica groups name no mesh.
+UNVERIFIED = re.compile(r'stablehlo(?=\.\w+"\(|\.replica_group_mesh_axes)')
 
 
 def convert(hlorun: Path, file: Path) -> subprocess.CompletedProcess[str]:
@@ -27,10 +29,11 @@ def convert(hlorun: Path, file: Path) -> subprocess.CompletedProcess[str]:
 
 
 def normalize(text: str) -> list[str]:
-    """As MLIR prints it. The ops lose their dialect, since some are newer than jaxlib."""
+    """As MLIR prints it, with attributes sorted and numbers in one spelling."""
     with mlir.make_ir_context() as context:
         context.allow_unregistered_dialects = True
-        printed = str(mlir.ir.Module.parse(re.sub(r'"stablehlo(\.\w+"\()', r'"any\1', text)))
+        printed = str(mlir.ir.Module.parse(UNVERIFIED.sub("any", text)))
+    printed = re.sub(r"(?<=[<\[])\n *|\n *(?=[\]>])", "", re.sub(r",\n *", ", ", printed))
     return re.sub(r"(?<=\{), |, (?=[,}])| \{\}", "", DEFAULTS.sub("", printed)).splitlines()
 
 

@@ -181,6 +181,9 @@ static bool decode_type_attribute(bytecode_reader *r, byte_reader *in, ir_attr *
   CHECK(entry);
   if (entry->attribute) return copy_from(entry->attribute, out);
   if (!entry->type) return bc_set_text(r, IR_ATTR_OPAQUE, span_of("none"), out);
+  if (entry->is_scalar)
+    return bc_set_text(r, IR_ATTR_OPAQUE,
+                       span_of(entry->is_index ? "index" : dtype_name(entry->type->dtype)), out);
   *out = (ir_attr){.kind = IR_ATTR_TYPE, .type = entry->type};
   return true;
 }

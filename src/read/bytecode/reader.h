@@ -13,7 +13,7 @@ enum { MAX_ENTRY_DEPTH = 64 };
 typedef struct decoded_entry {
   const ir_attr *attribute;
   const ir_type *type;  // a scalar is a tensor of rank 0
-  bool is_index;
+  bool is_scalar, is_index;
   int height;      // of the tree that it stands for; 0 until decoded
   int64_t weight;  // that tree's size, in nodes
   const struct location *location;

@@ -52,6 +52,7 @@ static bool set_type(decoded_entry *out, const ir_type *type) {
 }
 
 static bool set_scalar(bytecode_reader *r, hlorun_dtype dtype, decoded_entry *out) {
+  out->is_scalar = true;
   return set_type(out, ir_tensor_type(&r->m.b, dtype, 0, NULL));
 }
 
