@@ -168,13 +168,15 @@ FORMATS = [
     Format(
         "F32",
         24,
-        {"exp": 7, "expm1": 5, "log": 3, "coth": 2, "sin": 3, "cos": 3, "erf": 8, "erf_rest": 6},
+        {"exp": 7, "expm1": 5, "log": 3, "coth": 2, "sin": 3, "cos": 3, "erf": 8, "erf_rest": 6}
+        | {"atan": 8},
         3.9375,
     ),
     Format(
         "F64",
         53,
-        {"exp": 13, "expm1": 10, "log": 7, "coth": 5, "sin": 6, "cos": 6, "erf": 26, "erf_rest": 8},
+        {"exp": 13, "expm1": 10, "log": 7, "coth": 5, "sin": 6, "cos": 6, "erf": 26, "erf_rest": 8}
+        | {"atan": 20},
         6.0,
     ),
 ]
@@ -205,6 +207,7 @@ def derive(form: Format) -> dict[str, list[Real]]:
         "coth": series_problem(terms["coth"], LN2 / 4, lambda r: r * mp.coth(r)),
         "sin": series_problem(terms["sin"], mp.pi / 4, mp.sinc),
         "cos": series_problem(terms["cos"], mp.pi / 4, mp.cos),
+        "atan": series_problem(terms["atan"], mp.one, lambda r: mp.atan(r) / r),
         "erf": erf_problem(terms["erf"], terms["erf_rest"], form.erf_limit),
     }
     lists = {name: fit(name, problem, form) for name, problem in problems.items()}
@@ -246,6 +249,7 @@ typedef struct math_constants {
   math_terms log;               // log((1 + r) / (1 - r)) = 2 r + r z P(z), for |r| <= 0.172
   math_terms coth;              // r coth(r) = 1 + z P(z), for |r| <= ln 2 / 4
   math_terms sin, cos;          // sin(r) = r + r z P(z), cos(r) = 1 + z P(z), for |r| <= pi / 4
+  math_terms atan;              // atan(r) = r + r z P(z), for |r| <= 1
   math_terms erf, erf_rest;     // erf(r) = n / (n + rest(r)) with n = r + z P(r), up to the limit
   math_terms ln2, half_pi;      // pieces that sum to the constant
   double erf_limit;

@@ -19,6 +19,21 @@ static const double MAX_ULP = 3;
 static double logistic(double x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x)); }
 static long double logisticl(long double x) { return 1 / (1 + expl(-x)); }
 
+// atan2 along a horizontal line and along a vertical one, which together cross every octant.
+static kir_value three_like(kir_builder *k, kir_value x) {
+  return kir_float(k, kir_type_of(k, x), 3);
+}
+static kir_value kir_angle_across(kir_builder *k, kir_value x) {
+  return kir_atan2(k, three_like(k, x), x);
+}
+static double angle_across(double x) { return atan2(3, x); }
+static long double angle_acrossl(long double x) { return atan2l(3, x); }
+static kir_value kir_angle_up(kir_builder *k, kir_value y) {
+  return kir_atan2(k, y, three_like(k, y));
+}
+static double angle_up(double y) { return atan2(y, 3); }
+static long double angle_upl(long double y) { return atan2l(y, 3); }
+
 typedef struct function {
   const char *name;
   kir_value (*emit)(kir_builder *, kir_value);
@@ -29,8 +44,9 @@ typedef struct function {
 #define FUNCTION(name) \
   { #name, kir_##name, name, name##l }
 static const function FUNCTIONS[] = {
-    FUNCTION(exp),      FUNCTION(expm1), FUNCTION(log), FUNCTION(log1p), FUNCTION(tanh),
-    FUNCTION(logistic), FUNCTION(erf),   FUNCTION(sin), FUNCTION(cos),
+    FUNCTION(exp),  FUNCTION(expm1),        FUNCTION(log),      FUNCTION(log1p),
+    FUNCTION(tanh), FUNCTION(logistic),     FUNCTION(erf),      FUNCTION(sin),
+    FUNCTION(cos),  FUNCTION(angle_across), FUNCTION(angle_up),
 };
 
 typedef union batch {

@@ -98,6 +98,10 @@ def test_bitcasts_put_the_first_piece_lowest(suite):
             pieces = pieces.astype(np.uint8).view(dtype)
             suite.op("bitcast_convert", [words], pieces)
             suite.op("bitcast_convert", [pieces], words.view(np.int16))
+        packed = words.view(np.uint8)
+        halves = np.stack([packed & 15, packed >> 4], -1).view(ml_dtypes.int4)
+        suite.op("bitcast_convert", [packed], halves)
+        suite.op("bitcast_convert", [halves], packed)
         nibbles = all_values(np.dtype(ml_dtypes.uint4))
         suite.op("bitcast_convert", [nibbles], nibbles.view(ml_dtypes.float4_e2m1fn))
 

@@ -8,12 +8,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import jax.numpy as jnp
 import mpmath
 import numpy as np
 import numpy.typing as npt
 from jax._src.interpreters import mlir
 from jax._src.lib.mlir import ir
-from ml_dtypes import bfloat16, finfo
+from ml_dtypes import bfloat16
 
 __all__ = ["Array", "bfloat16", "checked_values", "expected_value"]
 
@@ -158,7 +159,7 @@ STRUCTURAL: dict[str, Callable[..., Any]] = {
     ),
     "broadcast_in_dim": broadcast_in_dim,
     "compare": compare,
-    "concatenate": lambda op, *parts: np.concatenate(parts, *numbers(op, "dimension")),
+    "concatenate": lambda op, *parts: np.concatenate(parts, numbers(op, "dimension")[0]),
     "constant": constant,
     "convert": lambda op, x: x.astype(extended(np.zeros((), dtype_of(op.result))).dtype),
     "convolution": convolution,
@@ -177,7 +178,7 @@ STRUCTURAL: dict[str, Callable[..., Any]] = {
 
 class Interpreter:
     def __init__(self, text: str) -> None:
-        self.module = ir.Module.parse(text, mlir.make_ir_context())
+        self.module: Any = ir.Module.parse(text, mlir.make_ir_context())
         self.functions = {function.sym_name.value: function for function in self.module.body}
         self.values: dict[Any, Array] = {}
         self.checked: list[tuple[Array, Array, float]] = []
@@ -208,7 +209,7 @@ class Interpreter:
             reducer: Any = ELEMENTWISE[op.regions[0].blocks[0].operations[0].name.split(".")[1]]
             return [reducer.accumulate(operands[0], axis)]
         if name == "custom_call":
-            epsilon = float(finfo(dtype_of(op.operands[0])).eps)
+            epsilon = float(jnp.finfo(dtype_of(op.operands[0])).eps)
             self.checked.append((operands[0], operands[1], epsilon))
             return []
         if name in ELEMENTWISE:

@@ -105,7 +105,7 @@ def main() -> int:
         found = sorted(root.glob(pattern))
         if not found:
             sys.exit(f"{root} has no {pattern}: name the top folder of a StableHLO checkout")
-        # These ops start several devices or write files, and only the reference interpreter has them.
+        # Only the reference interpreter has these ops, which start devices or write files.
         files = [file for file in found if not re.search(r"\binterpreter\.[a-z]", file.read_text())]
         if len(files) < len(found):
             print(f"{name}: {len(found) - len(files)} files with interpreter ops are left out")

@@ -305,6 +305,27 @@ static kir_value shifted_sine(const math *m, kir_value x, int quarters) {
 static kir_value sin_of(const math *m, kir_value x) { return shifted_sine(m, x, 0); }
 static kir_value cos_of(const math *m, kir_value x) { return shifted_sine(m, x, 1); }
 
+// The angle from the nearest axis, added to or taken from 0, 1 or 2 right angles.
+static kir_value atan2_of(const math *m, kir_value y, kir_value x) {
+  kir_builder *k = m->k;
+  kir_value rise = kir_abs(k, y), run = kir_abs(k, x);
+  kir_value is_steep = kir_compare(k, KIR_GT, rise, run);
+  kir_value r = kir_binary(k, KIR_DIV, kir_select(k, is_steep, run, rise),
+                           kir_select(k, is_steep, rise, run));
+  // Two zeros lie on the axis, and two infinities on the diagonal.
+  kir_value on_tie = kir_select(k, is(m, run, KIR_EQ, 0), number(m, 0), number(m, 1));
+  r = kir_select(k, kir_compare(k, KIR_EQ, rise, run), on_tie, r);
+  kir_value z = kir_mul(k, r, r);
+  kir_value angle = kir_fma(k, kir_mul(k, r, z), polynomial(m, m->constants->atan, z), r);
+  kir_value is_left = kir_compare(k, KIR_LT, to_bits(m, x), integer(m, 0));
+  kir_value turns =
+      kir_select(k, is_steep, number(m, 1), kir_select(k, is_left, number(m, 2), number(m, 0)));
+  angle = kir_select(k, kir_binary(k, KIR_XOR, is_steep, is_left), kir_negate(k, angle), angle);
+  for (int i = 1; i >= 0; i--)
+    angle = kir_fma(k, turns, number(m, m->constants->half_pi.items[i]), angle);
+  return with_sign_of(m, angle, y);
+}
+
 static math math_for(kir_builder *k, kir_value x) {
   kir_type type = kir_type_of(k, x);
   const float_format *format = type.element == KIR_F32 ? &SINGLE : &DOUBLE;
@@ -313,11 +334,15 @@ static math math_for(kir_builder *k, kir_value x) {
 
 // A scalar is worked on in a vector, where integer ops and selects leave it in its register. A
 // splat would not do: the builder makes scalars of those again.
-static kir_value emit(kir_builder *k, kir_value (*function)(const math *, kir_value), kir_value x) {
+static kir_value in_vector(kir_builder *k, kir_value x) {
   kir_type type = kir_type_of(k, x);
-  if (type.lanes == 1) x = kir_concat(k, x, kir_float(k, type, 0));
-  math m = math_for(k, x);
-  return kir_extract(k, function(&m, x), 0, type.lanes);
+  return type.lanes == 1 ? kir_concat(k, x, kir_float(k, type, 0)) : x;
+}
+
+static kir_value emit(kir_builder *k, kir_value (*function)(const math *, kir_value), kir_value x) {
+  kir_value vector = in_vector(k, x);
+  math m = math_for(k, vector);
+  return kir_extract(k, function(&m, vector), 0, kir_type_of(k, x).lanes);
 }
 
 static kir_value patch_huge(const math *m, kir_value x, kir_value y, kir_external exact) {
@@ -331,6 +356,14 @@ kir_value kir_log1p(kir_builder *k, kir_value x) { return emit(k, log1p_of, x); 
 kir_value kir_tanh(kir_builder *k, kir_value x) { return emit(k, tanh_of, x); }
 kir_value kir_logistic(kir_builder *k, kir_value x) { return emit(k, logistic_of, x); }
 kir_value kir_erf(kir_builder *k, kir_value x) { return emit(k, erf_of, x); }
+
+kir_value kir_atan2(kir_builder *k, kir_value y, kir_value x) {
+  int lanes = (int)max_i64(kir_type_of(k, y).lanes, kir_type_of(k, x).lanes);
+  y = in_vector(k, kir_splat(k, y, lanes));
+  x = in_vector(k, kir_splat(k, x, lanes));
+  math m = math_for(k, x);
+  return kir_extract(k, atan2_of(&m, y, x), 0, lanes);
+}
 
 kir_value kir_sin(kir_builder *k, kir_value x) {
   math m = math_for(k, x);

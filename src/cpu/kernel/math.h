@@ -12,6 +12,7 @@ kir_value kir_log1p(kir_builder *k, kir_value x);
 kir_value kir_tanh(kir_builder *k, kir_value x);
 kir_value kir_logistic(kir_builder *k, kir_value x);
 kir_value kir_erf(kir_builder *k, kir_value x);
+kir_value kir_atan2(kir_builder *k, kir_value y, kir_value x);
 // The sine and the cosine of one value share most of their instructions.
 kir_value kir_sin(kir_builder *k, kir_value x);
 kir_value kir_cos(kir_builder *k, kir_value x);

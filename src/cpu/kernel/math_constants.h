@@ -14,6 +14,7 @@ typedef struct math_constants {
   math_terms log;               // log((1 + r) / (1 - r)) = 2 r + r z P(z), for |r| <= 0.172
   math_terms coth;              // r coth(r) = 1 + z P(z), for |r| <= ln 2 / 4
   math_terms sin, cos;          // sin(r) = r + r z P(z), cos(r) = 1 + z P(z), for |r| <= pi / 4
+  math_terms atan;              // atan(r) = r + r z P(z), for |r| <= 1
   math_terms erf, erf_rest;     // erf(r) = n / (n + rest(r)) with n = r + z P(r), up to the limit
   math_terms ln2, half_pi;      // pieces that sum to the constant
   double erf_limit;
@@ -31,6 +32,8 @@ static const math_constants MATH_F32 = {
     .coth = {2, (const double[]){0x1.55551ep-2, -0x1.6aa2dap-6}},
     .sin = {3, (const double[]){-0x1.555544p-3, 0x1.1106d8p-7, -0x1.992576p-13}},
     .cos = {3, (const double[]){-0x1.ffffbp-2, 0x1.553dfep-5, -0x1.6437f6p-10}},
+    .atan = {8, (const double[]){-0x1.5554d6p-2, 0x1.99778ap-3, -0x1.22fd2ep-3, 0x1.b465acp-4,
+        -0x1.342ffcp-4, 0x1.5eff8p-5, -0x1.082a92p-6, 0x1.762fbep-9}},
     .erf = {8, (const double[]){-0x1.9eafc4p-3, 0x1.37d27p-3, 0x1.77ecdcp-5, 0x1.29e5dcp-6,
         0x1.23d976p-10, 0x1.bd78bcp-8, -0x1.c16c14p-10, 0x1.ca460cp-11}},
     .erf_rest = {6, (const double[]){0x1.c5bf88p-1, -0x1.2df004p+0, 0x1.43fa98p-1, -0x1.5e23bcp-3,
@@ -61,6 +64,12 @@ static const math_constants MATH_F64 = {
         0x1.71de3549fba2bp-19, -0x1.ae5e41727f26ap-26, 0x1.5d881dc41adeep-33}},
     .cos = {6, (const double[]){-0x1.fffffffffff9p-2, 0x1.555555554eb87p-5, -0x1.6c16c163b67eep-10,
         0x1.a019f7d24e36dp-16, -0x1.27df286ab3029p-22, 0x1.1b82e1412f897p-29}},
+    .atan = {20, (const double[]){-0x1.555555555551ep-2, 0x1.9999999994b78p-3,
+        -0x1.2492492359f9ap-3, 0x1.c71c71770ff73p-4, -0x1.745d111072cafp-4, 0x1.3b135f3c8e4bdp-4,
+        -0x1.110e1395b86b8p-4, 0x1.e1b8b88cec9adp-5, -0x1.ae5117f7eb435p-5, 0x1.82ac66fa86e0cp-5,
+        -0x1.5927532c30865p-5, 0x1.2b2a4b0315246p-5, -0x1.e6add9105bf6bp-6, 0x1.64173373ea372p-6,
+        -0x1.bf916f1ed0ba5p-7, 0x1.cc24b3d44ff78p-8, -0x1.6e088705d087cp-9, 0x1.a26002d859ad5p-11,
+        -0x1.2fa0c108d200bp-13, 0x1.a26d6014384e3p-17}},
     .erf = {26, (const double[]){-0x1.475f1a7d668edp-4, 0x1.a268bef58324bp-3, 0x1.34a45ad448854p-4,
         0x1.3342c6834adb3p-5, 0x1.e3ee57972ac44p-7, 0x1.0315030447658p-7, 0x1.6095eb33d6f17p-9,
         0x1.e42d143be871fp-11, 0x1.b25384219259bp-12, 0x1.5eb84472a4fb7p-13, -0x1.4271c74a60689p-14,

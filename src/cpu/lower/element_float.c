@@ -178,7 +178,7 @@ static kir_value apply_rounding(kir_builder *k, element_op op, kir_value x, kir_
     case IR_LOGISTIC: return kir_logistic(k, x);
     case IR_SINE: return kir_sin(k, x);
     case IR_TANH: return kir_tanh(k, x);
-    case IR_ATAN2: return call_libm(k, LIBM(atan2), x, y);
+    case IR_ATAN2: return kir_atan2(k, x, y);
     case IR_CBRT: return call_libm(k, LIBM(cbrt), x, 0);
     default: return call_libm(k, LIBM(tan), x, 0);
   }

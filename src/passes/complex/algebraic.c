@@ -65,7 +65,7 @@ parts complex_sqrt(formula f, const parts *z) {
   term larger = rescaled(f, &s, apply(f, IR_SQRT, mean), -0.5);
   term smaller = over(f, absolute(f, z->im), add(f, larger, larger));
   parts root = {larger, unless(f, is_zero(f, *z), 0, smaller)};
-  root = choose_parts(f, is(f, z->re, IR_LT, 0), swapped(root), root);
+  root = choose_parts(f, is(f, z->re, IR_LT, 0), exchanged(root), root);
   term is_steep = is_infinite(f, z->im);
   return (parts){unless(f, is_steep, INFINITY, root.re),
                  with_sign_of(f, unless(f, is_steep, INFINITY, root.im), z->im)};
@@ -114,8 +114,8 @@ static parts conjugate(formula f, parts z) { return (parts){z.re, negated(f, z.i
 // Smith's method.
 static parts quotient_by_ratio(formula f, parts x, parts y) {
   term is_steep = ir_compare(f.b, IR_LT, absolute(f, y.re), absolute(f, y.im));
-  x = choose_parts(f, is_steep, conjugate(f, swapped(x)), x);
-  y = choose_parts(f, is_steep, conjugate(f, swapped(y)), y);
+  x = choose_parts(f, is_steep, conjugate(f, exchanged(x)), x);
+  y = choose_parts(f, is_steep, conjugate(f, exchanged(y)), y);
   term ratio = over(f, y.im, y.re);
   term divisor = add(f, y.re, mul(f, y.im, ratio));
   return (parts){over(f, add(f, x.re, mul(f, x.im, ratio)), divisor),

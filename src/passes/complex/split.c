@@ -169,16 +169,6 @@ static parts bitcast_parts(translator *t, const ir_op *op) {
   return deinterleave(b, ir_reshape(b, pairs, 2, (int64_t[]){type->count, 2}), type);
 }
 
-static parts contract_parts(translator *t, const ir_op *op) {
-  ir_builder *b = &t->b;
-  parts x = parts_of(t, op->operands[0]), y = parts_of(t, op->operands[1]);
-  term re = op_on(t, op, (term[]){x.re, y.re}, NULL);
-  if (!x.im) return (parts){re, NULL};
-  re = ir_binary(b, IR_SUBTRACT, re, op_on(t, op, (term[]){x.im, y.im}, NULL));
-  term im = op_on(t, op, (term[]){x.re, y.im}, NULL);
-  return (parts){re, ir_binary(b, IR_ADD, im, op_on(t, op, (term[]){x.im, y.re}, NULL))};
-}
-
 // A comparator takes its arguments in pairs, one pair for each part.
 static bool split_sort(translator *t, const ir_op *op) {
   ir_op_spec spec;
@@ -234,7 +224,11 @@ static bool split_op(translator *t, const ir_op *op) {
     case IR_IOTA: return assign_parts(t, result, (parts){op_on(t, op, NULL, NULL), NULL});
     case IR_GET_DIMENSION_SIZE: return split_by_part(t, op);
     case IR_CONVOLUTION:
-    case IR_DOT_GENERAL: return assign_parts(t, result, contract_parts(t, op));
+    case IR_DOT_GENERAL:
+      return assign_parts(
+          t, result,
+          complex_contract(&t->b, op,
+                           (parts[]){parts_of(t, op->operands[0]), parts_of(t, op->operands[1])}));
     case IR_SORT: return split_sort(t, op);
     case IR_CASE:
     case IR_WHILE: return translate_copy(t, op);

@@ -106,8 +106,8 @@ parts complex_cos(formula f, const parts *z) {
 
 // An odd function that is real on the real axis may turn its argument by swapping the parts.
 static parts mirrored(formula f, complex_function *function, const parts *z) {
-  parts turned = swapped(*z);
-  return swapped(function(f, &turned));
+  parts turned = exchanged(*z);
+  return exchanged(function(f, &turned));
 }
 
 parts complex_sin(formula f, const parts *z) { return mirrored(f, complex_sinh, z); }

@@ -1,6 +1,7 @@
 // Keeps each narrow value as its bits. An op that computes widens its operands and rounds its
 // result; one that moves elements moves the bits.
 #include "passes/decompose/tensors.h"
+#include "passes/linalg/arrays.h"
 #include "passes/narrow/codec.h"
 #include "passes/passes.h"
 #include "passes/translate.h"
@@ -55,6 +56,11 @@ static term cast_within_bytes(ir_builder *b, term x, const ir_type *from, const 
     x = ir_convert(b, x, carrier);
     x = ir_binary(b, IR_SHIFT_LEFT, x, piece_shifts(b, x, from_bits));
     x = reduce_with(b, IR_OR, x, (ir_ints){1, (int64_t[]){to->rank}});
+  } else if (from_bits == 2 * to_bits) {  // as packed weights have it; a loop over 2 would be slow
+    term low = ir_reshape(b, x, DIMS(from->count, 1));
+    term high = with_integer(b, IR_SHIFT_RIGHT_LOGICAL, low, to_bits);
+    x = pair(b, 1, with_integer(b, IR_AND, low, (1 << to_bits) - 1), high);
+    x = ir_reshape(b, x, to->rank, to->dims);
   } else if (from_bits > to_bits) {
     x = ir_broadcast(b, x, to->rank, to->dims, first_dimensions(from->rank));
     x = ir_binary(b, IR_SHIFT_RIGHT_LOGICAL, x, piece_shifts(b, x, to_bits));
