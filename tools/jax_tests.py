@@ -83,7 +83,7 @@ def main() -> int:
     args = parser.parse_args()
 
     plugin = {"PJRT_NAMES_AND_LIBRARY_PATHS": f"hlorun:{args.plugin.resolve()}"}
-    ours = run(args, {"one_in": args.one_in}, plugin | {"JAX_PLATFORMS": "hlorun,cpu"})
+    ours = run(args, {"one_in": args.one_in}, plugin | {"JAX_PLATFORMS": "hlorun"})
     suspects = [name for name, (outcome, _) in ours.items() if outcome in ("failed", "crashed")]
     theirs = run(args, {"names": suspects}, {"JAX_PLATFORMS": "cpu"}) if suspects else {}
 

@@ -115,6 +115,14 @@ static bool hand_over_custom_call(translator *t, const ir_op *op) {
   return assign_flattened(t, op, translate_append(t, op, spec));
 }
 
+// The plugin would wait for ever.
+static bool refuse_transfer(translator *t, const ir_op *op) {
+  return ir_fail(&t->b, HLORUN_UNSUPPORTED,
+                 "%s to or from the host is not available on a PJRT plugin: pass the data as an "
+                 "argument or a result, or use the built-in engine",
+                 ir_opcode_name(op->opcode));
+}
+
 static bool hand_over_op(translator *t, const ir_op *op) {
   const handover *h = t->context;
   switch (op->opcode) {
@@ -128,6 +136,11 @@ static bool hand_over_op(translator *t, const ir_op *op) {
     case IR_MULHI:
     case IR_RAGGED_DOT:
     case IR_SCAN: return rewrite(t, op, decompose);
+    case IR_SEND:
+    case IR_RECV:
+      return op->attrs.channel.is_host_transfer ? refuse_transfer(t, op) : translate_copy(t, op);
+    case IR_INFEED:
+    case IR_OUTFEED: return refuse_transfer(t, op);
     case IR_ANNOTATION:
     case IR_MANUAL_COMPUTATION:
       if (h->grid.partitions == 1) return rewrite(t, op, decompose);

@@ -220,6 +220,8 @@ def test_an_input_from_a_file_of_several(echo):
         ("i64", np.int64),
         ("f16", np.float16),
         ("bf16", ml_dtypes.bfloat16),
+        ("f8E4M3FN", ml_dtypes.float8_e4m3fn),
+        ("f8E5M2", ml_dtypes.float8_e5m2),
         ("complex<f32>", np.complex64),
     ],
 )

@@ -89,6 +89,17 @@ static void tokens_tuples_and_empty_tensors(void **state) {
   api_expect_vector(got, x);
 }
 
+static void infeed_is_refused(void **state) {
+  api_fixture *f = *state;
+  plugin_open(f);
+  api_load(f,
+           "func.func @main(%t: !stablehlo.token) -> tensor<f32> {\n"
+           "  %x, %u = \"stablehlo.infeed\"(%t) : (!stablehlo.token) -> (tensor<f32>, "
+           "!stablehlo.token)\n"
+           "  return %x : tensor<f32> }");
+  api_expect_error(f, api_try_compile(f, NULL), HLORUN_UNSUPPORTED, "infeed to or from the host");
+}
+
 static const char adamw_program[] =
     "!v = tensor<?xf32>\n"
     "func.func @main(%p: !v, %g: !v, %m: !v, %v: !v) -> (!v, !v, !v) {\n"
@@ -235,6 +246,7 @@ int main(void) {
       PLUGIN_TEST(buffers_stay_on_the_device),
       PLUGIN_TEST(a_donated_buffer_is_updated_in_place),
       PLUGIN_TEST(tokens_tuples_and_empty_tensors),
+      PLUGIN_TEST(infeed_is_refused),
       PLUGIN_TEST(adamw_through_dlpack),
       PLUGIN_TEST(every_specialization_mode),
       PLUGIN_TEST(threads_share_inputs),
