@@ -86,11 +86,16 @@ static factors factor_in_loop(ir_builder *b, array a) {
   array state[] = {transposed(b, a), zeros(b, HLORUN_I32, DIMS(width)), positions(b, 0, height)};
   counted_loop loop;
   array j = begin_loop(b, &loop, width, 1, STATE, state);
-  array chosen = find_pivot(b, window_of(b, state[PANEL], 0, j, 1), j);
-  array panel = exchange(b, state[PANEL], 1, j, chosen);
-  array row = window_of(b, panel, 1, j, 1), column = window_of(b, panel, 0, j, 1);
-  array below = holds(b, positions(b, 1, height), IR_GT, j);
-  array multipliers = zero_unless(b, below, over_pivot(b, column, window_of(b, row, 0, j, 1)));
+  array column = window_of(b, state[PANEL], 0, j, 1), chosen = find_pivot(b, column, j);
+  array row = window_of(b, state[PANEL], 1, chosen, 1),
+        displaced = window_of(b, state[PANEL], 1, j, 1);
+  array pivot = window_of(b, row, 0, j, 1), places = positions(b, 1, height);
+  // Selects join the pass over the panel, which stores across its rows would hold up.
+  array at_j = holds(b, places, IR_EQ, j), at_chosen = holds(b, places, IR_EQ, chosen);
+  array panel = pick(b, at_j, row, pick(b, at_chosen, displaced, state[PANEL]));
+  column = pick(b, at_j, pivot, pick(b, at_chosen, window_of(b, displaced, 0, j, 1), column));
+  array below = holds(b, places, IR_GT, j);
+  array multipliers = zero_unless(b, below, over_pivot(b, column, pivot));
   array finished = pick(b, below, multipliers, column);
   row = zero_unless(b, holds(b, positions(b, 0, width), IR_GT, j), row);
   state[PANEL] = with_window(b, minus_product(b, panel, row, multipliers), 0, j, finished);
@@ -129,7 +134,7 @@ static factors factor_by_halves(ir_builder *b, array a, int64_t leaf) {
 
 static void factor_matrix(ir_builder *b, const void *unrolled, const array *in, array *out) {
   enum { MIN_LEAF = 32 };
-  int64_t leaf = panel_height(min_i64(extent(in[0], 0), extent(in[0], 1)), MIN_LEAF);
+  int64_t leaf = panel_height(min_i64(extent(in[0], 0), extent(in[0], 1)) / 2, MIN_LEAF);
   factors f =
       *(const bool *)unrolled ? factor_unrolled(b, in[0]) : factor_by_halves(b, in[0], leaf);
   array diagonal = diagonal_of(b, f.matrix);
