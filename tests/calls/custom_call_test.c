@@ -240,6 +240,44 @@ static void test_rng_differs_between_calls_until_it_is_seeded_again(void **state
   expect_result(f, second);
 }
 
+// Sizes at which each algorithm has all its parts.
+static void test_running_out_of_memory_anywhere_is_reported(void **state) {
+#define M "tensor<2x41x41xf32>"
+#define C "tensor<2x41x262xcomplex<f32>>"
+#define S "tensor<2x48x40xcomplex<f32>>"
+#define P "tensor<2x41xi32>"
+  static const char program[] =
+      "func.func @main(%a: " M ", %z: " C ", %s: " S ", %k: tensor<2xui64>) -> (" M ", " C ", " S
+      ", " V
+      ") {\n"
+      "%0 = stablehlo.cholesky %a, lower = true : " M
+      "\n"
+      "%1:3 = stablehlo.custom_call @LuDecomposition(%0) : (" M ") -> (" M ", " P ", " P
+      ")\n"
+      "%2:2 = stablehlo.custom_call @Eigh(%1#0) : (" M ") -> (" M
+      ", tensor<2x41xf32>)\n"
+      "%3 = stablehlo.fft %z, type = FFT, length = [41, 262] : (" C ") -> " C
+      "\n"
+      "%4 = stablehlo.fft %s, type = IFFT, length = [48, 40] : (" S ") -> " S
+      "\n"
+      "%5:2 = stablehlo.rng_bit_generator %k, algorithm = PHILOX : (tensor<2xui64>) -> "
+      "(tensor<2xui64>, " V
+      ")\n"
+      "%6 = stablehlo.custom_call @scale(%5#1) {has_side_effect = true} : (" V ") -> " V
+      "\n"
+      "return %2#0, %3, %4, %6 : " M ", " C ", " S ", " V "\n}";
+  api_fixture *f = *state;
+  add_callback(f, "scale", scale, NULL);
+  api_load(f, program);
+  hlorun_status status = HLORUN_OUT_OF_MEMORY;
+  for (long skipped = 0; status == HLORUN_OUT_OF_MEMORY; skipped++) {
+    f->memory.failing_attempt = f->memory.attempts + 1 + skipped;
+    status = api_try_compile(f, NULL);
+  }
+  f->memory.failing_attempt = 0;
+  api_expect_ok(f, status);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       API_TEST_ON_EACH_ENGINE(test_a_target_must_be_registered_and_may_be_replaced),
@@ -247,6 +285,7 @@ int main(void) {
       API_TEST_ON_EACH_ENGINE(test_attributes_tuples_and_failure),
       API_TEST_ON_EACH_ENGINE(test_effects_run_in_order_and_as_often_as_written),
       API_TEST_ON_EACH_ENGINE(test_host_transfers),
+      API_TEST_ON_EACH_ENGINE(test_running_out_of_memory_anywhere_is_reported),
       API_TEST_ON_EACH_ENGINE(test_rng_differs_between_calls_until_it_is_seeded_again),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -129,6 +129,15 @@ def test_gpu_targets(like_jax, platform, dtype):
     )
 
 
+def test_inverse_iteration_survives_singular_systems(like_jax):
+    def fn(d, e):
+        return abs(jax.scipy.linalg.eigh_tridiagonal(d, e, key=jax.random.key(0))[1])
+
+    d, e = np.full(3, 2.0), np.ones(2)  # 2 is an eigenvalue
+    wanted = abs(np.linalg.eigh(np.diag(d) + np.diag(e, -1))[1])
+    like_jax(fn, d, e, wanted=wanted, target="tridiagonal_solve_perturbed")
+
+
 def test_tpu_targets(like_jax):
     def fn(square, tall):
         return eigh(square), linalg.qr(tall), linalg.lu(tall)

@@ -1,5 +1,7 @@
 // The arguments of each LAPACK routine. All that LAPACK would complain of is refused or avoided
 // here, since its way of complaining is to print, or to stop the process.
+#include <math.h>
+
 #include "passes/calls/routines.h"
 
 static bool is_complex(const fortran_call *f) { return f->dtype != f->real; }
@@ -11,14 +13,17 @@ static int64_t work_for_sides(int64_t rows, int64_t columns) {
   return (rows + columns + 1) * (BLOCK_SIZE + 8) + REFLECTOR_BLOCK;
 }
 
-// Passes the matrix, or zeros if it is not finite. Gives whether it is.
-static array pass_if_finite(fortran_call *f, array a, array *out) {
-  ir_builder *b = f->b;
+static array all_finite(ir_builder *b, array a) {
   array finite = ir_unary(b, IR_IS_FINITE, real_part(b, a));
   if (holds_complex(a))
     finite = ir_binary(b, IR_AND, finite, ir_unary(b, IR_IS_FINITE, ir_unary(b, IR_IMAG, a)));
-  finite = reduce_along(b, IR_AND, ir_reshape(b, finite, DIMS(extent(a, 0) * extent(a, 1))), 0);
-  pass_updated(f, zero_unless(b, finite, a), out);
+  return reduce_along(b, IR_AND, ir_reshape(b, finite, DIMS(extent(a, 0) * extent(a, 1))), 0);
+}
+
+// Passes the matrix, or zeros if it is not finite. Gives whether it is.
+static array pass_if_finite(fortran_call *f, array a, array *out) {
+  array finite = all_finite(f->b, a);
+  pass_updated(f, zero_unless(f->b, finite, a), out);
   return finite;
 }
 
@@ -232,4 +237,20 @@ void lapack_gtsv(ir_builder *b, const routine_call *call, const array *in, array
   for (int i = 1; i < 4; i++) pass_updated(&f, in[i], &out[i]);
   end_fortran_call(&f, "gtsv", NULL, &out[4]);
   out[0] = pair(b, 0, part_at(b, in[0], 0, 0), out[0]);
+}
+
+// For inverse iteration: a system that is singular is solved with its diagonal moved by a rounding
+// error.
+void solve_perturbed(ir_builder *b, const routine_call *call, const array *in, array *out) {
+  hlorun_dtype real = dtype_real_part(dtype_of(in[3]));
+  array largest = reduce_along(b, IR_MAXIMUM, ir_unary(b, IR_ABS, joined(b, 0, 3, in)), 0);
+  largest = pick(b, holds(b, largest, IR_GT, scalar(b, real, 0)), largest, scalar(b, real, 1));
+  array shift =
+      combine(b, IR_MULTIPLY, largest, scalar(b, real, ldexp(2, -dtype_mantissa_bits(real))));
+  array diagonal = combine(b, IR_ADD, in[1], ir_convert(b, shift, dtype_of(in[3])));
+  array moved[MAX_ROUTINE_RESULTS] = {0};
+  lapack_gtsv(b, call, in, out);
+  lapack_gtsv(b, call, (array[]){in[0], diagonal, in[2], in[3]}, moved);
+  array solved = combine(b, IR_AND, holds(b, out[4], IR_EQ, position(b, 0)), all_finite(b, out[3]));
+  out[3] = pick(b, solved, out[3], moved[3]);
 }

@@ -67,6 +67,7 @@ static const routine_info routines[] = {
     {"gehrd", NULL, lapack_gehrd, "S", "", "------", {"012"}, {"012"}},
     {"sytrd", "hetrd", lapack_sytrd, "S", "L", "-l---", {"01234"}, {"01234"}},
     {"gtsv", NULL, lapack_gtsv, "vvvM", "", NULL, {NULL}, {"01234"}},
+    {"perturbed", NULL, solve_perturbed, "vvvM", "", NULL, {NULL}, {"3"}},
 };
 
 typedef struct target {
@@ -103,6 +104,7 @@ static target cpu_target(const char *name) {
   return t;
 }
 
+// A star stands for "cu" or "hip".
 static target find_target(const char *name) {
   static const struct {
     const char *name, *routine, *results;
@@ -111,25 +113,38 @@ static target find_target(const char *name) {
       {"LuDecomposition", "getrf", "034"},
       {"ProductOfElementaryHouseholderReflectors", "orgqr", "0"},
       {"Qr", "geqrf", "01"},
-      {"hybrid_geqp3", "geqp3", "012"},
-      {"solver_geqrf_ffi", "geqrf", "01"},
-      {"solver_gesdd_ffi", "gesdd", "01234"},
-      {"solver_gesvd_ffi", "gesdd", "01234"},
-      {"solver_gesvdj_ffi", "gesdd", "01254"},
-      {"solver_gesvdp_ffi", "gesdd", "01254"},
-      {"solver_getrf_ffi", "getrf", "012"},
-      {"solver_orgqr_ffi", "orgqr", "0"},
-      {"solver_ormqr_ffi", "ormqr", "0"},
-      {"solver_potrf_ffi", "potrf", "01"},
-      {"solver_syevd_ffi", "syevd", "012"},
-      {"solver_sytrd_ffi", "sytrd", "01234"},
-      {"sparse_gtsv2_ffi", "gtsv", "3"},
+      {"*_tridiagonal_solve_perturbed", "perturbed", "3"},
+      {"*blas_geqrf_batched", "geqrf", "01"},
+      {"*blas_getrf_batched", "getrf", "012"},
+      {"*hybrid_eig_comp", "geev", "0123"},
+      {"*hybrid_eig_real", "geev", "01234"},
+      {"*hybrid_geqp3", "geqp3", "012"},
+      {"*solver_geqrf", "geqrf", "01"},
+      {"*solver_geqrf_ffi", "geqrf", "01"},
+      {"*solver_gesdd_ffi", "gesdd", "01234"},
+      {"*solver_gesvd_ffi", "gesdd", "01234"},
+      {"*solver_gesvdj_ffi", "gesdd", "01254"},
+      {"*solver_gesvdp_ffi", "gesdd", "01254"},
+      {"*solver_getrf", "getrf", "012"},
+      {"*solver_getrf_ffi", "getrf", "012"},
+      {"*solver_orgqr", "orgqr", "0"},
+      {"*solver_orgqr_ffi", "orgqr", "0"},
+      {"*solver_ormqr_ffi", "ormqr", "0"},
+      {"*solver_potrf_ffi", "potrf", "01"},
+      {"*solver_syevd", "syevd", "012"},
+      {"*solver_syevd_ffi", "syevd", "012"},
+      {"*solver_syevj", "syevd", "012"},
+      {"*solver_sytrd_ffi", "sytrd", "01234"},
+      {"*sparse_gtsv2_ffi", "gtsv", "3"},
+      {"tridiagonal_solve_perturbed_ffi", "perturbed", "3"},
   };
   if (skip_prefix(&name, "lapack_") || skip_prefix(&name, "blas_")) return cpu_target(name);
+  const char *whole = name;
   bool for_gpu = skip_prefix(&name, "cu") || skip_prefix(&name, "hip");
   for (size_t i = 0; i < COUNT_OF(others); i++) {
     const char *routine_name = others[i].routine;
-    if (strcmp(name, others[i].name) == 0 && for_gpu == (name[0] >= 'a'))
+    if (others[i].name[0] == '*' ? for_gpu && strcmp(name, others[i].name + 1) == 0
+                                 : strcmp(whole, others[i].name) == 0)
       return (target){.routine = skip_routine(&routine_name), .results = others[i].results};
   }
   return (target){0};
@@ -157,6 +172,14 @@ static void set_option(routine_call *call, char option, int64_t value) {
   }
 }
 
+// Eigh has the text "lower,sort,iterations,tolerance". Before FFI, the GPU solvers had a struct of
+// 32-bit fields, whose second is their library's code for the triangle.
+static bool says_lower(const ir_attr *string) {
+  enum { SECOND_FIELD = 4, CUDA_LOWER = 0, HIP_LOWER = 122 };
+  if (string->length <= SECOND_FIELD || string->text[1] == ',') return string->text[0] != '0';
+  return string->text[SECOND_FIELD] == CUDA_LOWER || string->text[SECOND_FIELD] == HIP_LOWER;
+}
+
 static bool read_attributes(routine_call *call, const ir_attr *config, const char *required) {
   static const struct {
     const char *name;
@@ -177,8 +200,7 @@ static bool read_attributes(routine_call *call, const ir_attr *config, const cha
       return refuse_call(call->d, "its backend_config lacks `%s`", names[i].name);
   call->low = ir_attr_int(ir_attr_get(config, "low"), 0);
   call->high = ir_attr_int(ir_attr_get(config, "high"), 0);
-  // Eigh has the string "lower,sort,iterations,tolerance".
-  if (ir_attr_text(config) && config->length > 0) set_option(call, 'l', config->text[0] != '0');
+  if (ir_attr_text(config) && config->length > 0) set_option(call, 'l', says_lower(config));
   return true;
 }
 

@@ -22,7 +22,8 @@ typedef void routine(ir_builder *b, const routine_call *call, const array *in, a
 
 // These take one matrix, and call LAPACK.
 routine lapack_geqrf, lapack_geqp3, lapack_orgqr, lapack_ormqr, lapack_syevd, lapack_gesdd,
-    lapack_gesvd, lapack_geev, lapack_gees, lapack_gehrd, lapack_sytrd, lapack_gtsv;
+    lapack_gesvd, lapack_geev, lapack_gees, lapack_gehrd, lapack_sytrd, lapack_gtsv,
+    solve_perturbed;
 
 // ---- Putting a Fortran call together, argument by argument ----
 

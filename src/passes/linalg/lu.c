@@ -169,11 +169,14 @@ factors factor_lu(ir_builder *b, array a) {
   return (factors){results[0], results[1], results[2], results[3]};
 }
 
+// A pivot that is out of range changes nothing.
 static void apply_pivots(ir_builder *b, const void *size, const array *in, array *out) {
   array order = positions(b, 0, *(const int64_t *)size);
   counted_loop loop;
   array i = begin_loop(b, &loop, extent(in[0], 0), 1, 1, &order);
-  order = exchange(b, order, 0, i, window_of(b, in[0], 0, i, 1));
+  array other = window_of(b, in[0], 0, i, 1), last = position(b, extent(order, 0) - 1);
+  array inside = holds(b, ir_convert(b, other, HLORUN_U32), IR_LE, ir_convert(b, last, HLORUN_U32));
+  order = exchange(b, order, 0, i, pick(b, inside, other, i));
   end_loop(b, &loop, &order);
   out[0] = order;
 }
