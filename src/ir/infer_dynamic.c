@@ -81,7 +81,8 @@ bool infer_dynamic_pad(ir_inference *c) {
   const ir_type *type = operand_type(c, 0);
   CHECK(check_scalar(c, "the padding value", operand_type(c, 1), type->dtype) &&
         check_three_vectors(c, "each padding", 2));
-  int64_t low[IR_MAX_RANK], high[IR_MAX_RANK], interior[IR_MAX_RANK], dims[IR_MAX_RANK];
+  int64_t low[IR_MAX_RANK] = {0}, high[IR_MAX_RANK] = {0}, interior[IR_MAX_RANK] = {0},
+          dims[IR_MAX_RANK];
   bool interior_known = read_constant_operand(c, 4, interior);
   bool known =
       interior_known && read_constant_operand(c, 2, low) && read_constant_operand(c, 3, high);

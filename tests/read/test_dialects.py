@@ -1,6 +1,7 @@
 """Ops that the reader builds out of others give NumPy's values, and JAX reads what we print."""
 
 import re
+from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from jax.interpreters import mlir
 
 ELEMENTS = {"float32": "f32", "int32": "i32", "int64": "i64", "uint32": "ui32", "bool": "i1"}
-ELEMENTS["complex64"] = "complex<f32>"
+ELEMENTS |= {"float64": "f64", "complex64": "complex<f32>"}
 rng = np.random.default_rng(0)
 
 
@@ -45,7 +46,25 @@ def einsum(equation, *arrays):
     )
 
 
+def fma(dtype):
+    """The addend cancels the rounded product, so that all that is left is what fusing keeps."""
+    x, y = rng.standard_normal((2, 50)).astype(dtype)
+    z = np.where(np.arange(50) % 2, -x * y, y)
+    exact = [
+        float(Fraction(a) * Fraction(b) + Fraction(c))
+        for a, b, c in np.stack([x, y, z], 1).tolist()
+    ]
+    return "stablehlo.fma", "", (x, y, z), np.array(exact, dtype)
+
+
+POWERS = np.arange(-120.0, 120)
+
 OPS = [
+    fma(np.float32),
+    fma(np.float64),
+    ("stablehlo.exp2", "", (POWERS.astype("f"),), np.exp2(POWERS).astype("f")),
+    ("stablehlo.log2", "", (np.exp2(POWERS),), POWERS),
+    ("stablehlo.log2", "", (np.exp2(POWERS).astype("f"),), POWERS.astype("f")),
     einsum("ab,bc->ca", A, B),
     einsum("abc,ab->ca", C, A),
     einsum("ab,bc->c", A, B),
@@ -67,7 +86,7 @@ OPS = [
         (C, B),
         C > B,
     ),
-    ("chlo.broadcast_select", "", (B > 0, C, floats() * 0), np.where(B > 0, C, 0)),
+    ("chlo.broadcast_select", "", (B > 0, C, np.array(0, "f")), np.where(B > 0, C, 0)),
     ("chlo.constant_like", "value = 5 : i32", (A,), np.full(A.shape, 5, np.int32)),
     ("chlo.conj", "", (Z,), Z.conj()),
     ("chlo.square", "", (Z,), Z * Z),
@@ -75,7 +94,7 @@ OPS = [
     (
         "mhlo.bitcast",
         "result_layout = dense<[1, 0, 2]> : tensor<3xindex>",
-        (floats(1) * 0 + np.arange(24, dtype="f"),),
+        (np.arange(24, dtype="f"),),
         np.arange(24, dtype="f").reshape(4, 2, 3).transpose(1, 2, 0),
     ),
     (
@@ -191,10 +210,19 @@ def converted(hlorun, tmp_path, text):
     return hlorun("convert", "p.mlir").stdout
 
 
-NARROW_FLOATS = (
-    "f4E2M1FN f6E2M3FN f6E3M2FN f8E3M4 f8E4M3 f8E4M3FN f8E4M3FNUZ f8E4M3B11FNUZ f8E5M2 f8E5M2FNUZ "
-    "f8E8M0FNU"
-).split()
+NARROW_FLOATS = [
+    "f4E2M1FN",
+    "f6E2M3FN",
+    "f6E3M2FN",
+    "f8E3M4",
+    "f8E4M3",
+    "f8E4M3FN",
+    "f8E4M3FNUZ",
+    "f8E4M3B11FNUZ",
+    "f8E5M2",
+    "f8E5M2FNUZ",
+    "f8E8M0FNU",
+]
 
 
 @pytest.mark.parametrize("name", NARROW_FLOATS)

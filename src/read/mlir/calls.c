@@ -81,9 +81,17 @@ static ir_opcode wrapped_opcode(const mlir_site *s, const char *name) {
     const char *name;
     ir_opcode wrapper, opcode;
   } wrapped[] = {
-      {"chlo.erf", IR_COMPOSITE, IR_ERF},      {"chlo.top_k", IR_COMPOSITE, IR_TOP_K},
-      {"mhlo.erf", IR_CUSTOM_CALL, IR_ERF},    {"mhlo.tan", IR_CUSTOM_CALL, IR_TAN},
+      {"chlo.erf", IR_COMPOSITE, IR_ERF},
+      {"chlo.top_k", IR_COMPOSITE, IR_TOP_K},
+      {"mhlo.erf", IR_CUSTOM_CALL, IR_ERF},
+      {"mhlo.tan", IR_CUSTOM_CALL, IR_TAN},
       {"mhlo.topk", IR_CUSTOM_CALL, IR_TOP_K},
+      {"cpu_lgamma_ffi", IR_CUSTOM_CALL, IR_LGAMMA},
+      {"cu_lgamma_ffi", IR_CUSTOM_CALL, IR_LGAMMA},
+      {"hip_lgamma_ffi", IR_CUSTOM_CALL, IR_LGAMMA},
+      {"cpu_digamma_ffi", IR_CUSTOM_CALL, IR_DIGAMMA},
+      {"cu_digamma_ffi", IR_CUSTOM_CALL, IR_DIGAMMA},
+      {"hip_digamma_ffi", IR_CUSTOM_CALL, IR_DIGAMMA},
   };
   if (s->op.operand_count != 1 || s->op.result_count == 0) return IR_OPCODE_COUNT;
   const ir_type *result = s->op.result_types[0];

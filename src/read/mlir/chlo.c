@@ -14,8 +14,8 @@ bool mlir_scalar_constant(mlir_site *s, const ir_attr *value, ir_value **out) {
   return *out != NULL;
 }
 
-static ir_value *apply_broadcasting(ir_builder *b, const ir_attrs *attrs, int count,
-                                    ir_value *const *operands) {
+ir_value *mlir_apply_broadcasting(ir_builder *b, const ir_attrs *attrs, int count,
+                                  ir_value *const *operands) {
   for (int i = 0; i < count; i++)
     if (!operands[i] || !ir_type_is_static(operands[i]->type))
       return mlir_apply(b, IR_IMPLICIT_BROADCAST, count, operands, *attrs);
@@ -48,7 +48,7 @@ static bool build_broadcasting(mlir_site *s) {
   bool shifts = opcode == IR_SHIFT_LEFT || opcode == IR_SHIFT_RIGHT_ARITHMETIC ||
                 opcode == IR_SHIFT_RIGHT_LOGICAL;
   if (shifts && dtype_is_float(type->dtype)) return build_unspecified(s);
-  return site_give_quantized(s, apply_broadcasting(s->b, &attrs, count, operands));
+  return site_give_quantized(s, mlir_apply_broadcasting(s->b, &attrs, count, operands));
 }
 
 static bool build_constant_like(mlir_site *s) {
@@ -62,8 +62,8 @@ static bool build_constant_like(mlir_site *s) {
   // A select that never takes the operand's elements still takes its shape.
   ir_value *operands[] = {mlir_integer(s->b, HLORUN_BOOL, true), scalar,
                           ir_convert(s->b, site_operand(s, 0), scalar->type->dtype)};
-  return site_give(
-      s, apply_broadcasting(s->b, &(ir_attrs){.implicit = {.opcode = IR_SELECT}}, 3, operands));
+  return site_give(s, mlir_apply_broadcasting(s->b, &(ir_attrs){.implicit = {.opcode = IR_SELECT}},
+                                              3, operands));
 }
 
 static bool build_conj(mlir_site *s) {

@@ -7,7 +7,7 @@
 
 // NULL unless it is a string that is not empty.
 static const char *keep_text(mlir_builder *m, const ir_attr *attr) {
-  if (!ir_attr_text(attr) || attr->length == 0) return NULL;
+  if (!attr || !ir_attr_text(attr) || attr->length == 0) return NULL;
   const char *copy = arena_copy_string(&m->b.module->memory, attr->text, attr->length);
   if (!copy) ir_fail_no_memory(&m->b);
   return copy;

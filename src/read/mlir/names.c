@@ -1,9 +1,9 @@
 // From an op's name to the way it is built, or to the reason why there is none.
 #include "read/mlir/site.h"
 
-static const mlir_op_kind *const tables[] = {mlir_stablehlo_kinds, mlir_chlo_kinds,
-                                             mlir_call_kinds,      mlir_sdy_kinds,
-                                             mlir_extent_kinds,    mlir_arith_kinds};
+static const mlir_op_kind *const tables[] = {
+    mlir_stablehlo_kinds, mlir_chlo_kinds,  mlir_call_kinds,   mlir_sdy_kinds,
+    mlir_extent_kinds,    mlir_arith_kinds, mlir_formula_kinds};
 
 bool mlir_is_terminator(span name) {
   static const char *const names[] = {

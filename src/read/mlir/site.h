@@ -92,8 +92,11 @@ ir_value *mlir_vector_of(mlir_builder *m, int count, ir_value *const *scalars);
 
 // The ops that have no opcode of their own. A row with no name ends each table.
 extern const mlir_op_kind mlir_stablehlo_kinds[], mlir_chlo_kinds[], mlir_call_kinds[],
-    mlir_sdy_kinds[], mlir_extent_kinds[], mlir_arith_kinds[];
+    mlir_sdy_kinds[], mlir_extent_kinds[], mlir_arith_kinds[], mlir_formula_kinds[];
 
+// An IMPLICIT_BROADCAST, or what it stands for if the shapes are static.
+ir_value *mlir_apply_broadcasting(ir_builder *b, const ir_attrs *attrs, int count,
+                                  ir_value *const *operands);
 // A constant from a number or a tensor.
 bool mlir_scalar_constant(mlir_site *s, const ir_attr *value, ir_value **out);
 bool build_einsum(mlir_site *s);
