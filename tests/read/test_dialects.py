@@ -270,3 +270,15 @@ def test_jax_accepts_our_print(hlorun, tmp_path, request, sample):
     # JAX does not load the dialect of quantized types.
     text = "\n".join(line for line in lines if "!q" not in line)
     assert "stablehlo.constant" in as_jax_prints(converted(hlorun, tmp_path, text))
+
+
+def test_a_reducer_of_tensors_prints_but_does_not_run(hlorun, tmp_path):
+    text = """func.func @main() -> tensor<2xf32> {
+      %a = stablehlo.iota dim = 0 : tensor<3x2xf32>
+      %b = stablehlo.iota dim = 0 : tensor<2xf32>
+      %0 = stablehlo.reduce(%a init: %b) applies stablehlo.add across dimensions = [0]
+          : (tensor<3x2xf32>, tensor<2xf32>) -> tensor<2xf32>
+      return %0 : tensor<2xf32> }"""
+    assert "stablehlo.reduce" in as_jax_prints(converted(hlorun, tmp_path, text))
+    refusal = hlorun("run", "p.mlir", status=1).stderr
+    assert "p.mlir:4:12: the specification gives stablehlo.reduce no meaning" in refusal

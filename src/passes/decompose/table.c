@@ -63,6 +63,13 @@ static void decompose_implicit_broadcast(const decomposing *d) {
   decompose(&applied);
 }
 
+static void refuse_unspecified(const decomposing *d) {
+  ir_fail(d->b, HLORUN_UNSUPPORTED,
+          "the specification gives %s no meaning on these types; reducers take scalars, and shifts "
+          "take integers",
+          d->op->attrs.call.name);
+}
+
 static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
     [IR_AFTER_ALL] = decompose_to_token,
     [IR_ALL_GATHER] = decompose_collective,
@@ -101,6 +108,7 @@ static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
     [IR_TUPLE] = decompose_forward,
     [IR_UNIFORM_DEQUANTIZE] = decompose_forward,
     [IR_UNIFORM_QUANTIZE] = decompose_to_converted,
+    [IR_UNSPECIFIED] = refuse_unspecified,
 };
 
 void decompose(const decomposing *d) {
