@@ -104,7 +104,10 @@ def test_tensor_ops_match_xla(suite, dtype):
         gate = x[:4, :4].reshape(2, 2, 2, 2)
         return (
             x @ x.T.conj(),
-            (jnp.tile(x, (3, 1)) @ x[0], jnp.einsum("kb,bnk->bn", x[:7, :2], jnp.tile(x.T, (2, 2, 1))[..., :7])),
+            (
+                jnp.tile(x, (3, 1)) @ x[0],
+                jnp.einsum("kb,bnk->bn", x[:7, :2], jnp.tile(x.T, (2, 2, 1))[..., :7]),
+            ),
             jnp.einsum("abcd,xdyc->ybxa", gate, x[:6, :10].reshape(3, 2, 5, 2)),
             jnp.einsum("bij,jbk->bik", x[:6, :3].reshape(2, 3, 3), x[:3, :8].reshape(3, 2, 4)),
             lax.conv(x[None, :4], x[:6, :12].reshape(6, 4, 3), (2,), "SAME"),

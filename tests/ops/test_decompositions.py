@@ -1,6 +1,5 @@
 """The ops that become other ops, against NumPy and XLA."""
 
-import ml_dtypes
 import numpy as np
 import pytest
 
@@ -94,19 +93,19 @@ def test_mulhi(suite, dtype):
         )
 
 
-def test_a_dot_algorithm_rounds_its_operands(suite):
-    def algorithm(steps):
+def test_a_dot_algorithm_only_adds_precision(suite):
+    def algorithm(operands, sums):
         return f"""{{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1],
           rhs_contracting_dimensions = [0]>, algorithm = #stablehlo.dot_algorithm<
-          lhs_precision_type = bf16, rhs_precision_type = bf16, accumulation_type = f32,
-          lhs_component_count = 1, rhs_component_count = 1, num_primitive_operations = {steps},
-          allow_imprecise_accumulation = false>}}"""
+          lhs_precision_type = {operands}, rhs_precision_type = {operands},
+          accumulation_type = {sums}, lhs_component_count = 1, rhs_component_count = 1,
+          num_primitive_operations = 1, allow_imprecise_accumulation = false>}}"""
 
     x = random(20, 20)
-    coarse = x.astype(ml_dtypes.bfloat16).astype(np.float32)
+    exact = (x.astype(np.float64) @ x).astype(np.float32)
     with suite:
-        suite.op("dot_general", [x, x], coarse @ coarse, algorithm(1), 1e-6)
-        suite.op("dot_general", [x, x], x @ x, algorithm(6), 1e-6)
+        suite.op("dot_general", [x, x], exact, algorithm("bf16", "f32"), tolerance=1e-6)
+        suite.op("dot_general", [x, x], exact, algorithm("f64", "f64"), tolerance=0)
 
 
 def test_implicit_broadcasting(suite):

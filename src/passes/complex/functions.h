@@ -13,7 +13,7 @@ typedef struct parts {
 
 // An elementwise op that computes, on operands of one type. A real result has no `im`.
 parts complex_apply(ir_builder *b, ir_opcode opcode, const parts *operands);
-parts complex_contract(ir_builder *b, const ir_op *op, const parts *operands);
+parts complex_contract(ir_builder *b, const ir_op *op, const parts *z);
 term complex_compare(ir_builder *b, ir_direction direction, parts x, parts y);
 
 static inline parts exchanged(parts z) { return (parts){z.im, z.re}; }

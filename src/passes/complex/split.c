@@ -216,7 +216,7 @@ static bool has_complex(const ir_op *op) { return op_has_type(op, is_complex); }
 
 static bool split_op(translator *t, const ir_op *op) {
   if (!has_complex(op)) return translate_copy(t, op);
-  const ir_value *result = op->result_count > 0 ? op->results[0] : NULL;
+  const ir_value *result = op->results[0];
   switch (op->opcode) {
     case IR_CONSTANT: return split_constant(t, op);
     case IR_CONVERT: return assign_parts(t, result, convert_parts(t, op));

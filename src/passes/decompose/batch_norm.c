@@ -3,6 +3,8 @@
 #include "passes/decompose/formula.h"
 #include "passes/decompose/tensors.h"
 
+enum { MAX_RESULTS = 3 };
+
 typedef struct normalizer {
   const decomposing *d;
   formula whole, features;
@@ -20,8 +22,8 @@ static bool start(const decomposing *d, normalizer *n) {
   return true;
 }
 
-static void finish(const decomposing *d, const term *results) {
-  for (int i = 0; i < d->result_count; i++)
+static void finish(const decomposing *d, const term results[MAX_RESULTS]) {
+  for (int i = 0; i < d->result_count && i < MAX_RESULTS; i++)
     d->results[i] = ir_convert(d->b, results[i], d->result_types[i]->dtype);
 }
 
@@ -59,7 +61,7 @@ static term normalized(const normalizer *n, term deviations, term variance) {
 void decompose_batch_norm_inference(const decomposing *d) {
   normalizer n;
   if (start(d, &n))
-    finish(d, (term[3]){normalized(&n, centered(&n, n.operands[3]), n.operands[4])});
+    finish(d, (term[MAX_RESULTS]){normalized(&n, centered(&n, n.operands[3]), n.operands[4])});
 }
 
 void decompose_batch_norm_training(const decomposing *d) {

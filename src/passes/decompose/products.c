@@ -13,15 +13,13 @@ static term dot_with(ir_builder *b, term lhs, term rhs, const ir_type *type, ir_
                                           .attrs = attrs});
 }
 
-// The floating type that an algorithm names, or else `otherwise`.
-static hlorun_dtype named_float(const ir_attr *algorithm, const char *name,
-                                hlorun_dtype otherwise) {
-  const ir_attr *attr = ir_attr_get(algorithm, name);
-  if (!attr || !dtype_is_float(otherwise)) return otherwise;
-  hlorun_dtype named = attr->kind == IR_ATTR_TYPE
-                           ? attr->type->dtype
-                           : dtype_lookup(attr->text ? attr->text : "", attr->length);
-  return dtype_is_float(named) ? named : otherwise;
+// Text keeps a type's spelling, and bytecode the type.
+static bool accumulates_in_f64(const ir_op *op) {
+  const ir_attr *type =
+      ir_attr_get(ir_attr_get(op->attrs.others, "algorithm"), "accumulation_type");
+  if (!type) return false;
+  return type->kind == IR_ATTR_TYPE ? type->type->dtype == HLORUN_F64
+                                    : type->text && strcmp(type->text, "f64") == 0;
 }
 
 // The operand's elements with index `step` along the contracted dimensions, laid out as the result.
@@ -63,25 +61,16 @@ static bool unroll_complex_product(const decomposing *d) {
   return true;
 }
 
-// An algorithm of one step rounds its operands. Those of several steps approach the full
-// precision, which is what they get.
+// As on XLA's CPU back end, an algorithm never makes a product less precise than its types.
 void decompose_dot_general(const decomposing *d) {
+  const ir_type *type = d->result_types[0];
   if (unroll_complex_product(d)) return;
-  const ir_attr *algorithm = ir_attr_get(d->op->attrs.others, "algorithm");
-  if (!algorithm || ir_attr_int(ir_attr_get(algorithm, "num_primitive_operations"), 1) != 1) {
+  if (!dtype_is_float(type->dtype) || !accumulates_in_f64(d->op)) {
     decompose_keep(d);
     return;
   }
-  const ir_type *type = d->result_types[0];
-  hlorun_dtype sums = type->dtype, inputs = d->operands[0]->type->dtype;
-  if (named_float(algorithm, "accumulation_type", sums) == HLORUN_F64) sums = HLORUN_F64;
-  term lhs = ir_convert(d->b, d->operands[0], named_float(algorithm, "lhs_precision_type", inputs));
-  term rhs = ir_convert(d->b, d->operands[1], named_float(algorithm, "rhs_precision_type", inputs));
-  if (lhs && rhs && lhs->type->dtype != rhs->type->dtype) {
-    lhs = ir_convert(d->b, lhs, inputs);
-    rhs = ir_convert(d->b, rhs, inputs);
-  }
-  term product = dot_with(d->b, lhs, rhs, ir_with_dtype(d->b, type, sums), d->op->attrs);
+  term product = dot_with(d->b, d->operands[0], d->operands[1],
+                          ir_with_dtype(d->b, type, HLORUN_F64), d->op->attrs);
   d->results[0] = ir_convert(d->b, product, type->dtype);
 }
 

@@ -26,7 +26,7 @@ static bool has_zero_point(const ir_quantization *q) {
 }
 
 static term with_parameters(ir_builder *b, ir_opcode opcode, term x, parameters p) {
-  if (b->status != HLORUN_OK) return NULL;
+  if (!x || !p.values) return NULL;
   if (p.count == 1) return ir_binary(b, opcode, x, ir_filled(b, x->type, p.values[0]));
   size_t size = (size_t)dtype_size(x->type->dtype);
   char *data = ir_allocate(b, (size_t)p.count, size);

@@ -82,7 +82,7 @@ static term encode_float(formula f, term x, float_format format) {
   term negative_zero = integer_like(b, size, (int64_t)1 << width);
   switch (format.specials) {
     case FLOAT_IEEE: {
-      int64_t quiet_nan = largest + 1 + ((int64_t)1 << (format.mantissa_bits - 1));
+      int64_t quiet_nan = largest + 1 + ((int64_t)1 << format.mantissa_bits) / 2;
       return either(f, sign, choose(f, is_nan(f, x), integer_like(b, size, quiet_nan), size));
     }
     case FLOAT_NAN_AT_TOP: return either(f, sign, size);

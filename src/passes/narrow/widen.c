@@ -86,7 +86,7 @@ static term shift_or_count(translator *t, const ir_op *op) {
 
 static bool compute_wide(translator *t, const ir_op *op) {
   term operands[3];
-  const ir_type *types[2];
+  const ir_type *types[2] = {0};
   for (int i = 0; i < op->operand_count; i++) operands[i] = widened_operand(t, op, i);
   for (int i = 0; i < op->result_count; i++)
     types[i] =
@@ -94,7 +94,8 @@ static bool compute_wide(translator *t, const ir_op *op) {
   CHECK(t->b.status == HLORUN_OK);
   ir_region *reducer = op->region_count == 0
                            ? NULL
-                           : monoid_region(&t->b, region_monoid(op->regions[0]), types[0]->dtype);
+                           : monoid_region(&t->b, region_monoid(op->regions[0]),
+                                           narrow_widened(op->results[0]->type->dtype));
   ir_op *wide = append_like(&t->b, op, operands, &reducer, types);
   CHECK(wide);
   for (int i = 0; i < op->result_count; i++)
@@ -145,7 +146,7 @@ static bool keep_types(translator *t, const ir_op *op) {
 
 static bool widen_op(translator *t, const ir_op *op) {
   if (!needs_widening(op)) return translate_copy(t, op);
-  const ir_value *result = op->result_count > 0 ? op->results[0] : NULL;
+  const ir_value *result = op->results[0];
   switch (op->opcode) {
     case IR_CUSTOM_CALL: return keep_types(t, op);
     case IR_BITCAST_CONVERT:
