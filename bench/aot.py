@@ -22,7 +22,9 @@ def measure(name: str, case: Case, args: argparse.Namespace) -> float:
     as_c, jit = [], []
     setting = case, args.time, "--threads=1"
     for _ in range(args.rounds):
-        as_c.append(time_hlorun(args.build / "hlorun_via_c", *setting, env={"HLORUN_TEST_CC": args.cc}))
+        as_c.append(
+            time_hlorun(args.build / "hlorun_via_c", *setting, env={"HLORUN_TEST_CC": args.cc})
+        )
         jit.append(time_hlorun(args.build / "hlorun", *setting))
     c_us: float = median(timing["median_us"] for timing in as_c)
     jit_us: float = median(timing["median_us"] for timing in jit)

@@ -87,7 +87,7 @@ hlorun_status generated_c_create(const ir_module *module, const ir_function *ent
   c_files files;
   hlorun_status status = c_generate(&request, &files, err);
   if (status == HLORUN_OK) status = load(code, &files, err);
-  if (status == HLORUN_OK && code->bound_count > 0) status = prepare(code, bound, err);
+  if (status == HLORUN_OK && bound && code->bound_count > 0) status = prepare(code, bound, err);
   text_free(&files.source);
   text_free(&files.header);
   if (status != HLORUN_OK) generated_c_free(code);

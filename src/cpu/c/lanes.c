@@ -90,17 +90,15 @@ const char *c_lane_move(const c_writer *w, const kir_insn *insn) {
 
 // GCC widens lane by lane, if left to itself.
 static const char *widening_load(const c_writer *w, const kir_insn *insn, int bytes) {
-  static const char *const stems[] = {[KIR_MEM_I8] = "cvtepi8",
-                                      [KIR_MEM_U8] = "cvtepu8",
-                                      [KIR_MEM_I16] = "cvtepi16",
-                                      [KIR_MEM_U16] = "cvtepu16"};
+  const char *stored = c_stored_name(w, insn);
+  const char *stem = TEXT(w, "cvtep%c%s", stored[0] == 's' ? 'i' : 'u', stored + 1);
   const char *address = c_address(w, insn, 0), *packed;
   if (bytes >= 16)
     packed = TEXT(w, "(__m%di)HL_AT(hl_u32x%d, %s)", 8 * bytes, bytes / 4, address);
   else
     packed = TEXT(w, "HL_LOW(hl_load_s%d(%s))", 8 * bytes, address);
-  return TEXT(w, "(%s)%s(%s)", c_type(w, insn->type),
-              c_intrinsic(w, stems[insn->storage], insn->type, 's'), packed);
+  return TEXT(w, "(%s)%s(%s)", c_type(w, insn->type), c_intrinsic(w, stem, insn->type, 's'),
+              packed);
 }
 
 const char *c_vector_load(const c_writer *w, const kir_insn *insn) {

@@ -295,7 +295,8 @@ bool select_function(const selector *start, const kir_function *function) {
   int capacity = (int)min_i64(function->count * (int64_t)2, INT32_MAX);
   *w.s.out = (mir_function){arena_allocate_data(scratch, (size_t)capacity * sizeof(mir_insn)), 0,
                             capacity};
-  if (scratch->failed) return false;
+  // The function itself is the outermost construct.
+  if (scratch->failed || !LIST_PUSH(scratch, &w.open, (construct){0})) return false;
   select_add(&w.s, &(mir_insn){.kind = MIR_NOP});
   for (int at = 1; at < function->count && !scratch->failed; at++) translate(&w, (kir_value)at);
   return !scratch->failed;
