@@ -5,8 +5,8 @@
 # brings <name>.h, where the name is by default the target's. OPTIONS go to the command, which runs
 # in the current source folder; DEPENDS names the further files that they make it read.
 #
-# The command is HLORUN_COMMAND if that is set, else the one that this build makes or imports, else
-# the one on the PATH.
+# The command is HLORUN_COMMAND if that is set, else the one that this build makes, else the one on
+# the PATH.
 function(hlorun_add_aot_library target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM;NAME" "OPTIONS;DEPENDS")
   if(NOT arg_PROGRAM OR arg_UNPARSED_ARGUMENTS)

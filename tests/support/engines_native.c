@@ -160,6 +160,12 @@ bool run_natively(const trial *t, hlorun_error *why) {
   kir_target avx2;
   if (kir_host_target(NULL, &best, NULL) != HLORUN_OK) skip();
   if (!run_on_target(t, &best, why)) return false;
+  // Lowering must also serve the widths of NEON and of plain C, which any back end can run.
+  kir_target narrow = best;
+  narrow.name = t->seed % 8 ? "8-byte vectors" : "16-byte vectors";
+  narrow.vector_bytes = t->seed % 8 ? 8 : 16;
+  narrow.vector_registers = 16;
+  if (t->seed % 4 == 0 && !run_on_target(t, &narrow, why)) return false;
   if (kir_host_target("avx2", &avx2, NULL) != HLORUN_OK || strcmp(avx2.name, best.name) == 0)
     return true;
   return run_on_target(t, &avx2, why);
