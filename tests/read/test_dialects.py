@@ -57,9 +57,26 @@ def fma(dtype):
     return "stablehlo.fma", "", (x, y, z), np.array(exact, dtype)
 
 
+def weak_order(direction, function):
+    values, ranks = np.array([-1, -0.0, 0, np.inf, np.nan, -np.nan], "f"), [0, 1, 1, 2, 3, 3]
+    attributes = f'comparison_direction = "{direction}", compare_type = "WEAKORDER"'
+    return (
+        "mhlo.compare",
+        attributes,
+        np.meshgrid(values, values),
+        function(*np.meshgrid(ranks, ranks)),
+    )
+
+
 POWERS = np.arange(-120.0, 120)
 
 OPS = [
+    weak_order("EQ", np.equal),
+    weak_order("NE", np.not_equal),
+    weak_order("LT", np.less),
+    weak_order("LE", np.less_equal),
+    weak_order("GT", np.greater),
+    weak_order("GE", np.greater_equal),
     fma(np.float32),
     fma(np.float64),
     ("stablehlo.exp2", "", (POWERS.astype("f"),), np.exp2(POWERS).astype("f")),

@@ -12,7 +12,15 @@ static ir_value *mixed(ir_builder *b, ir_opcode opcode, ir_value *x, ir_value *y
                                  (ir_value *[]){x, y});
 }
 
+static bool check_inexact(mlir_site *s) {
+  dtype_kind kind = dtype_kind_of(ir_type_expressed(site_type(s, 0)));
+  DEMAND(s, kind == DTYPE_FLOAT || kind == DTYPE_COMPLEX,
+         "expected floating-point or complex elements, got %s", TYPE_NAME(site_type(s, 0)));
+  return true;
+}
+
 static bool build_exp2(mlir_site *s) {
+  CHECK(check_inexact(s));
   ir_value *two = scalar(s->b, ir_type_expressed(site_type(s, 0)), 2);
   return site_give_quantized(s, mixed(s->b, IR_POWER, two, site_expressed_operand(s, 0)));
 }
@@ -22,8 +30,7 @@ static bool build_log2(mlir_site *s) {
   ir_builder *b = s->b;
   hlorun_dtype dtype = ir_type_expressed(site_type(s, 0));
   bool is_complex = dtype_kind_of(dtype) == DTYPE_COMPLEX;
-  DEMAND(s, is_complex || dtype_is_float(dtype),
-         "expected floating-point or complex elements, got %s", TYPE_NAME(site_type(s, 0)));
+  CHECK(check_inexact(s));
   ir_value *x = ir_convert(b, site_expressed_operand(s, 0), is_complex ? HLORUN_C128 : HLORUN_F64);
   ir_value *logarithm = ir_unary(b, IR_LOG, x);
   ir_value *ln_2 = scalar(b, HLORUN_F64, LN_2);
@@ -90,7 +97,29 @@ static bool build_fma(mlir_site *s) {
       s, dtype == HLORUN_F64 ? compensate(b, operands, plain) : ir_convert(b, plain, dtype));
 }
 
+// In the weak order the zeros are equal, as are all NaNs, which come last.
+static ir_value *weakly_less(ir_builder *b, ir_value *x, ir_value *y) {
+  ir_value *is_number = ir_compare(b, IR_EQ, x, x);
+  return ir_binary(b, IR_AND, is_number, ir_unary(b, IR_NOT, ir_compare(b, IR_GE, x, y)));
+}
+
+static bool build_compare(mlir_site *s) {
+  const char *order = ir_attr_text(site_attribute(s, "compare_type"));
+  if (!order || strcmp(order, "WEAKORDER") != 0) return site_append_read(s, IR_COMPARE);
+  s->op.attributes = ir_attr_without(&s->m->scratch.memory, s->op.attributes, "compare_type");
+  CHECK((s->op.attributes || ir_fail_no_memory(s->b)) && site_read_fields(s, IR_COMPARE));
+  DEMAND(s, s->op.operand_count == 2, "expected 2 operands, got %d", s->op.operand_count);
+  ir_value *less = weakly_less(s->b, site_operand(s, 0), site_operand(s, 1));
+  ir_value *greater = weakly_less(s->b, site_operand(s, 1), site_operand(s, 0));
+  ir_direction direction = s->attrs.compare.direction;
+  ir_value *strict = direction == IR_LT || direction == IR_GE ? less : greater;
+  if (direction == IR_EQ || direction == IR_NE) strict = ir_binary(s->b, IR_OR, less, greater);
+  bool is_strict = direction == IR_LT || direction == IR_GT || direction == IR_NE;
+  return site_give(s, is_strict ? strict : ir_unary(s->b, IR_NOT, strict));
+}
+
 const mlir_op_kind mlir_formula_kinds[] = {
+    {"stablehlo.compare", build_compare, IR_VARIADIC, IR_COMPARE},
     {"stablehlo.exp2", build_exp2, 1, MLIR_NO_OPCODE},
     {"stablehlo.fma", build_fma, 3, MLIR_NO_OPCODE},
     {"stablehlo.log2", build_log2, 1, MLIR_NO_OPCODE},
