@@ -174,8 +174,8 @@ class CallOptions(ctypes.Structure):
         ([7, 2], []),
         ([None, 7, None, 2], []),
         ([2, 7], [b"b", None]),
-        ([2, None, None, 7], [b"b", b"spare", None, None]),
-        ([2, 7, None, None], [b"b", b"a", b"spare", b"unused"]),
+        ([2, None, None, 7], [b"b", b"args[2]", None, None]),
+        ([2, 7, None, None], [b"b", b"a", b"args[2]", b"args[0]"]),
     ],
 )
 def test_a_call_may_pass_the_arguments_that_jax_dropped(library, client, values, names):
