@@ -8,12 +8,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import jax.numpy as jnp
 import mpmath
 import numpy as np
 import numpy.typing as npt
 from jax._src.interpreters import mlir
-from jax._src.lib.mlir import ir
+from jaxlib.mlir import ir
 from ml_dtypes import bfloat16
 
 __all__ = ["Array", "bfloat16", "checked_values", "expected_value"]
@@ -178,8 +177,9 @@ STRUCTURAL: dict[str, Callable[..., Any]] = {
 
 class Interpreter:
     def __init__(self, text: str) -> None:
-        self.module: Any = ir.Module.parse(text, mlir.make_ir_context())
-        self.functions = {function.sym_name.value: function for function in self.module.body}
+        self.module = ir.Module.parse(text, mlir.make_ir_context())
+        functions: list[Op] = list(self.module.body)
+        self.functions = {function.sym_name.value: function for function in functions}
         self.values: dict[Any, Array] = {}
         self.checked: list[tuple[Array, Array, float]] = []
 
@@ -209,7 +209,7 @@ class Interpreter:
             reducer: Any = ELEMENTWISE[op.regions[0].blocks[0].operations[0].name.split(".")[1]]
             return [reducer.accumulate(operands[0], axis)]
         if name == "custom_call":
-            epsilon = float(jnp.finfo(dtype_of(op.operands[0])).eps)
+            epsilon = float(np.spacing(np.ones((), dtype_of(op.operands[0])).real))
             self.checked.append((operands[0], operands[1], epsilon))
             return []
         if name in ELEMENTWISE:
