@@ -1,5 +1,7 @@
 """The ops that become other ops, against NumPy and XLA."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -160,6 +162,12 @@ def test_quantized_elementwise_ops_round_their_results(suite):
     product = (quantize(seen * seen[::-1], 0.0625, 3) - 3) / 16
     with suite:
         suite.function(text, [x], (np.clip(quantize(product, 0.25, -2), -20, 20) + 2) / 4)
+
+
+@pytest.mark.parametrize("engine", ["native", "eval"])
+def test_rare_forms(hlorun, engine):
+    done = hlorun("check", Path(__file__).with_name("rare_forms.mlir"), "--engine", engine)
+    assert done.stdout.endswith("1 passed, 0 failed\n")
 
 
 SUM = """({ ^bb0(%x: tensor<f32>, %y: tensor<f32>):

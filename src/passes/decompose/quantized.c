@@ -143,19 +143,55 @@ static void contract_in_integers(const decomposing *d) {
   d->results[0] = store_steps(d, with_parameters(d->b, IR_MULTIPLY, steps, rescaling), type);
 }
 
+// The scalar type in which the op's reducer takes an operand, or NULL if it does not take it.
+static const ir_type *reduced_as(const ir_op *op, int operand) {
+  int count = op->result_count;
+  switch (op->opcode) {
+    case IR_REDUCE:
+    case IR_REDUCE_WINDOW: return op->regions[0]->args[operand % count]->type;
+    case IR_SCATTER:
+      return operand == count ? NULL : op->regions[0]->args[operand % (count + 1)]->type;
+    case IR_SELECT_AND_SCATTER: return operand == 0 ? NULL : op->regions[1]->args[0]->type;
+    default: return op->regions[0]->args[0]->type;
+  }
+}
+
+// A reducer may have a wider type than its operands, with other parameters.
+static void promote_and_reduce(const decomposing *d) {
+  term *operands = translator_allocate(d->t, d->operand_count, sizeof(term));
+  if (!operands) return;
+  for (int i = 0; i < d->operand_count; i++) {
+    const ir_quantization *q = d->op->operands[i]->type->quantization;
+    const ir_type *wanted = reduced_as(d->op, i);
+    operands[i] = d->operands[i];
+    if (q && wanted && !ir_quantization_equal(q, wanted->quantization))
+      operands[i] = quantize(d, dequantize(d, operands[i], q), wanted);
+  }
+  decomposing promoted = *d;
+  promoted.operands = operands;
+  if (d->b->status == HLORUN_OK) decompose(&promoted);
+}
+
 static bool is_quantized(const ir_type *type) { return type->quantization != NULL; }
 
 bool computes_on_quantized(const ir_op *op) {
   switch (op->opcode) {
+    case IR_ALL_REDUCE:
     case IR_BATCH_NORM_GRAD:
     case IR_BATCH_NORM_INFERENCE:
     case IR_BATCH_NORM_TRAINING:
     case IR_CHOLESKY:
+    case IR_COLLECTIVE_REDUCE:
     case IR_CONVOLUTION:
     case IR_DOT_GENERAL:
     case IR_IMPLICIT_BROADCAST:
     case IR_IOTA:
     case IR_RAGGED_DOT:
+    case IR_REDUCE:
+    case IR_REDUCE_SCATTER:
+    case IR_REDUCE_WINDOW:
+    case IR_SCATTER:
+    case IR_SELECT_AND_SCATTER:
     case IR_TRIANGULAR_SOLVE:
     case IR_UNIFORM_DEQUANTIZE:
     case IR_UNIFORM_QUANTIZE: return op_has_type(op, is_quantized);
@@ -164,5 +200,9 @@ bool computes_on_quantized(const ir_op *op) {
 }
 
 void decompose_quantized(const decomposing *d) {
-  (sums_in_integers(d->op) ? contract_in_integers : compute_expressed)(d);
+  if (d->op->region_count > 0) {
+    promote_and_reduce(d);
+  } else {
+    (sums_in_integers(d->op) ? contract_in_integers : compute_expressed)(d);
+  }
 }
