@@ -30,6 +30,6 @@ array result_from_layout(const decomposing *d, int i, array memory);
 
 // NULL if the target is none of theirs.
 decomposition *find_simple_target(const char *target);
-decomposition *find_linalg_target(const char *target);
+decomposition *find_linalg_target(const char *name);
 
 #endif
