@@ -70,6 +70,18 @@ static hlorun_status build_only_specialization(const dynamic_function *d, const 
   return status;
 }
 
+// A device's weights are copied once for all default executables.
+static hlorun_status keep_default_weights(dynamic_function *d, hlorun_error *err) {
+  if (!d->has_default || d->options.mode == HLORUN_SPECIALIZE_ALWAYS) return HLORUN_OK;
+  for (int i = 0; i < d->function->weights.count; i++) {
+    weight w = d->function->weights.items[i];
+    if (!LIST_PUSH(&d->function->memory, &d->default_weights, (weight){.position = w.position}))
+      return FAIL_NO_MEMORY(err);
+    TRY(buffer_bring(w.buffer, &host_memory, &d->default_weights.items[i].buffer, err));
+  }
+  return HLORUN_OK;
+}
+
 hlorun_status dynamic_build(outline *o, const function_spec *spec,
                             const hlorun_specialization_options *options, hlorun_function **out,
                             hlorun_error *err) {
@@ -85,12 +97,15 @@ hlorun_status dynamic_build(outline *o, const function_spec *spec,
     function->engine = &eval_engine;
   for (int i = 0; status == HLORUN_OK && i < spec->weights.count; i++)
     status = function_keep_weight(function, spec->weights.items[i], err);
+  if (status == HLORUN_OK) status = keep_default_weights(function->dynamic, err);
   return function_deliver(status, function, out);
 }
 
 void dynamic_free(dynamic_function *d) {
   if (!d) return;
   cache_close(&d->cache);
+  for (int i = 0; i < d->default_weights.count; i++)
+    hlorun_buffer_free(d->default_weights.items[i].buffer);
   block_store_release(d->shared);
   outline_release(d->outline);
   pthread_cond_destroy(&d->changed);

@@ -20,9 +20,10 @@ typedef struct dynamic_function {
   outline *outline;
   hlorun_specialization_options options;  // with the defaults filled in
   LIST(open_argument) open;
-  LIST(int) closed;        // the other arguments
-  refine_argument *bound;  // by position: what the weights fix
-  bool has_default;        // executable
+  LIST(int) closed;             // the other arguments
+  refine_argument *bound;       // by position: what the weights fix
+  bool has_default;             // executable
+  weight_list default_weights;  // held; the function's weights, in the host's memory
   block_store *shared;
 
   pthread_mutex_t lock;  // guards the cache, the specializations and the counts

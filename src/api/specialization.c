@@ -105,7 +105,7 @@ static hlorun_function *build(specialization *s, bool is_interim, hlorun_error *
       .program = s->refined,
       .whole = &s->refined->signatures[0],
       .flags = d->function->flags | (is_interim ? FUNCTION_IS_INTERIM : 0),
-      .weights = d->function->weights,
+      .weights = is_interim ? d->default_weights : d->function->weights,
       .engine = is_interim ? &eval_engine : NULL,
       .shared = d->shared,
   };

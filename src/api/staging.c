@@ -48,8 +48,8 @@ hlorun_status stage_call(hlorun_function *function, const call *c, char *memory,
                          hlorun_error *err) {
   int input_count = function->signature.arguments.count;
   int count = input_count + function->signature.results.count;
-  hlorun_buffer **held =
-      memory_allocate_zeroed(function->memory.allocator, 2 * (size_t)count, sizeof *held);
+  hlorun_buffer **held = memory_allocate_zeroed(function->memory.allocator, 2 * (size_t)count,
+                                                sizeof(hlorun_buffer *));
   if (!held) return FAIL_NO_MEMORY(err);
   staging s = {function, input_count, count, held, held + count};
   hlorun_status status = run_staged(&s, c, memory, err);

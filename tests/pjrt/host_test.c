@@ -240,6 +240,31 @@ static void an_all_reduce_on_four_replicas(void **state) {
   plugin_free_buffers(all, COUNT_OF(all));
 }
 
+static void weights_serve_the_default_executable_and_the_device(void **state) {
+  api_fixture *f = *state;
+  plugin_open(f);
+  hlorun_specialization_options mode = {sizeof mode, .mode = HLORUN_SPECIALIZE_BACKGROUND};
+  api_compile(f,
+              "!v = tensor<?xf32>\n"
+              "func.func @main(%x: !v, %w: !v) -> !v {\n"
+              "  %0 = stablehlo.multiply %x, %w : !v\n"
+              "  return %0 : !v\n"
+              "}",
+              &(hlorun_compile_options){.specialization = &mode});
+  hlorun_buffer *all[3] = {api_vector(f, (float[]){1, 2, 3, 4})};
+  hlorun_function *bound = NULL;
+  api_expect_ok(f,
+                hlorun_function_bind_buffers(f->function, (size_t[]){1}, all, 1, &bound, &f->err));
+  for (int i = 1; i <= 2; i++) {
+    api_expect_ok(f, hlorun_function_call_buffers(bound, all, 1, all + i, 1, NULL, &f->err));
+    plugin_expect_buffer(f, all[i], (float[]){1, 4, 9, 16});
+    hlorun_function_wait(bound);
+  }
+  assert_int_equal(hlorun_function_statistic(bound, HLORUN_COMPILATIONS), 1);
+  hlorun_function_free(bound);
+  plugin_free_buffers(all, COUNT_OF(all));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       PLUGIN_TEST(pointers_work_as_on_the_cpu),
@@ -249,6 +274,7 @@ int main(void) {
       PLUGIN_TEST(infeed_is_refused),
       PLUGIN_TEST(adamw_through_dlpack),
       PLUGIN_TEST(every_specialization_mode),
+      PLUGIN_TEST(weights_serve_the_default_executable_and_the_device),
       PLUGIN_TEST(threads_share_inputs),
       PLUGIN_TEST(an_all_reduce_on_four_replicas),
   };
