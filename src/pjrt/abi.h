@@ -247,7 +247,12 @@ PJRT_ARGS(TopologyDescription_PlatformName, const PJRT_TopologyDescription *topo
 PJRT_ARGS(Compile, const PJRT_TopologyDescription *topology; const PJRT_Program *program;
   PJRT_TEXT(compile_options); PJRT_Client *client; PJRT_Executable *executable;);
 
-// ---- Newer than API 0.81 ----
+typedef enum { PJRT_Extension_Type_Layouts = 4 } PJRT_Extension_Type;
+typedef struct PJRT_Extension_Base {
+  size_t struct_size; PJRT_Extension_Type type; void *next;
+} PJRT_Extension_Base;
+
+// ---- Newer than API 0.81, or from the layouts extension's own header ----
 
 typedef struct PJRT_Error_FunctionTable {
   size_t struct_size, instance_size; void *extension_start; void (*destroy)(PJRT_Error *);
@@ -268,10 +273,32 @@ PJRT_ARGS(LoadedExecutable_AddressableDeviceLogicalIds, PJRT_LoadedExecutable *e
 PJRT_ARGS(Executable_ParameterMemoryKinds, PJRT_Executable *executable; size_t num_parameters;
   const char *const *memory_kinds; const size_t *memory_kind_sizes;);
 
+PJRT_ARGS(Layouts_MemoryLayout_Destroy, void *layout;);
+PJRT_ARGS(Layouts_MemoryLayout_Serialize, void *layout; PJRT_TEXT(serialized_bytes);
+  void *serialized_layout; void (*serialized_layout_deleter)(void *););
+PJRT_ARGS(Layouts_PJRT_Buffer_MemoryLayout, PJRT_Buffer *buffer; void *layout;);
+PJRT_ARGS(Layouts_PJRT_Client_GetDefaultLayout, PJRT_Client *client; PJRT_Buffer_Type type;
+  const int64_t *dims; size_t num_dims; void *layout;);
+PJRT_ARGS(Layouts_PJRT_Executable_GetOutputLayouts, PJRT_Executable *executable;
+  size_t num_outputs; void **layouts;);
+PJRT_ARGS(Layouts_PJRT_Executable_GetParameterLayouts, PJRT_Executable *executable;
+  size_t num_parameters; void **layouts;);
+
+#define PJRT_DECLARE_SLOT(name) PJRT_Error *(*PJRT_##name)(PJRT_##name##_Args *);
+typedef struct PJRT_Layouts_Extension {
+  PJRT_Extension_Base base;
+  PJRT_DECLARE_SLOT(Layouts_MemoryLayout_Destroy)
+  PJRT_DECLARE_SLOT(Layouts_MemoryLayout_Serialize)
+  PJRT_DECLARE_SLOT(Layouts_PJRT_Client_GetDefaultLayout)
+  PJRT_DECLARE_SLOT(Layouts_PJRT_Buffer_MemoryLayout)
+  PJRT_Error *(*PJRT_Layouts_PJRT_Topology_GetDefaultLayout)(void *);
+  PJRT_DECLARE_SLOT(Layouts_PJRT_Executable_GetOutputLayouts)
+  PJRT_DECLARE_SLOT(Layouts_PJRT_Executable_GetParameterLayouts)
+} PJRT_Layouts_Extension;
+
 // ---- The table ----
 
 #define PJRT_DECLARE_ARGS(name) typedef struct PJRT_##name##_Args PJRT_##name##_Args;
-#define PJRT_DECLARE_SLOT(name) PJRT_Error *(*PJRT_##name)(PJRT_##name##_Args *);
 PJRT_SLOTS(PJRT_DECLARE_ARGS)
 
 PJRT_STRUCT(Api, PJRT_Api_Version pjrt_api_version;

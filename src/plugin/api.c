@@ -23,6 +23,7 @@ static void fill_table(void) {
   transfer_fill_slots(&table);
   executable_fill_slots(&table);
   execute_fill_slots(&table);
+  layouts_add_extension(&table);
 }
 
 HLORUN_API const PJRT_Api *GetPjrtApi(void) {

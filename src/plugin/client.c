@@ -6,7 +6,7 @@
 #include "plugin/plugin.h"
 
 // A host writes its artifacts for the lower of its own version and the current one here.
-static const int64_t newest_stablehlo[] = {1, 20, 0}, oldest_stablehlo[] = {0, 9, 0};
+static const int64_t newest_stablehlo[] = {1, 25, 3}, oldest_stablehlo[] = {0, 9, 0};
 
 #define VERSION_ATTRIBUTE(text, version)                                                   \
   {                                                                                        \

@@ -9,10 +9,6 @@
 static const char serialized_tag[] = "hlorun executable 1\n";
 enum { TAG_SIZE = sizeof serialized_tag - 1 };
 
-static PJRT_LoadedExecutable *loaded(const PJRT_Executable *executable) {
-  return (PJRT_LoadedExecutable *)executable;
-}
-
 static void release(void *handle) {
   PJRT_LoadedExecutable *e = handle;
   if (!e || --e->handles > 0) return;
@@ -21,6 +17,7 @@ static void release(void *handle) {
   free(e->result_types);
   free(e->result_ranks);
   free(e->result_dims);
+  free(e->layouts);
   free(e->memory_kinds);
   free(e->memory_kind_sizes);
   free(e);
@@ -51,7 +48,8 @@ static PJRT_Error *describe_signature(PJRT_LoadedExecutable *e) {
   e->result_dims = calloc(dim_count + 1, sizeof *e->result_dims);
   e->memory_kinds = calloc(port_count + 1, sizeof *e->memory_kinds);
   e->memory_kind_sizes = calloc(port_count + 1, sizeof *e->memory_kind_sizes);
-  if (!e->result_types || !e->result_ranks || !e->result_dims || !e->memory_kinds ||
+  e->layouts = calloc(port_count + 1, sizeof *e->layouts);
+  if (!e->layouts || !e->result_types || !e->result_ranks || !e->result_dims || !e->memory_kinds ||
       !e->memory_kind_sizes)
     return plugin_no_memory();
 
@@ -63,6 +61,10 @@ static PJRT_Error *describe_signature(PJRT_LoadedExecutable *e) {
     for (int d = 0; d < result->rank; d++) *next_dim++ = result->dims[d];
   }
   for (size_t i = 0; i < port_count; i++) {
+    const hlorun_tensor_info *port =
+        i < e->argument_count ? hlorun_signature_argument(e->signature, i)
+                              : hlorun_signature_result(e->signature, i - e->argument_count);
+    e->layouts[i] = layout_for_rank((size_t)port->rank);
     e->memory_kinds[i] = PLUGIN_MEMORY_KIND;
     e->memory_kind_sizes[i] = strlen(PLUGIN_MEMORY_KIND);
   }
@@ -116,7 +118,7 @@ SLOT(Client_Compile) {
 }
 
 SLOT(Executable_Serialize) {
-  PJRT_LoadedExecutable *e = loaded(args->executable);
+  PJRT_LoadedExecutable *e = as_loaded(args->executable);
   e->handles++;
   args->serialized_bytes = e->serialized;
   args->serialized_bytes_size = e->serialized_size;
@@ -147,22 +149,23 @@ static PJRT_LogicalDeviceIds first_replica_and_partition;
 
 ANSWER(Executable_Destroy, release(args->executable))
 ANSWER(Executable_Name,
-       SET_TEXT(executable_name, hlorun_signature_name(loaded(args->executable)->signature)))
+       SET_TEXT(executable_name, hlorun_signature_name(as_loaded(args->executable)->signature)))
 ANSWER(Executable_NumReplicas, args->num_replicas = 1)
 ANSWER(Executable_NumPartitions, args->num_partitions = 1)
-ANSWER(Executable_NumOutputs, args->num_outputs = loaded(args->executable)->result_count)
-ANSWER(Executable_OutputElementTypes, args->output_types = loaded(args->executable)->result_types,
-       args->num_output_types = loaded(args->executable)->result_count)
-ANSWER(Executable_OutputDimensions, args->num_outputs = loaded(args->executable)->result_count,
-       args->dims = loaded(args->executable)->result_dims,
-       args->dim_sizes = loaded(args->executable)->result_ranks)
-ANSWER(Executable_OutputMemoryKinds, args->num_outputs = loaded(args->executable)->result_count,
-       args->memory_kinds = loaded(args->executable)->memory_kinds,
-       args->memory_kind_sizes = loaded(args->executable)->memory_kind_sizes)
+ANSWER(Executable_NumOutputs, args->num_outputs = as_loaded(args->executable)->result_count)
+ANSWER(Executable_OutputElementTypes,
+       args->output_types = as_loaded(args->executable)->result_types,
+       args->num_output_types = as_loaded(args->executable)->result_count)
+ANSWER(Executable_OutputDimensions, args->num_outputs = as_loaded(args->executable)->result_count,
+       args->dims = as_loaded(args->executable)->result_dims,
+       args->dim_sizes = as_loaded(args->executable)->result_ranks)
+ANSWER(Executable_OutputMemoryKinds, args->num_outputs = as_loaded(args->executable)->result_count,
+       args->memory_kinds = as_loaded(args->executable)->memory_kinds,
+       args->memory_kind_sizes = as_loaded(args->executable)->memory_kind_sizes)
 ANSWER(Executable_ParameterMemoryKinds,
-       args->num_parameters = loaded(args->executable)->argument_count,
-       args->memory_kinds = loaded(args->executable)->memory_kinds,
-       args->memory_kind_sizes = loaded(args->executable)->memory_kind_sizes)
+       args->num_parameters = as_loaded(args->executable)->argument_count,
+       args->memory_kinds = as_loaded(args->executable)->memory_kinds,
+       args->memory_kind_sizes = as_loaded(args->executable)->memory_kind_sizes)
 ANSWER(LoadedExecutable_Destroy, release(args->executable))
 ANSWER(LoadedExecutable_Delete, args->executable->is_deleted = true)
 ANSWER(LoadedExecutable_IsDeleted, args->is_deleted = args->executable->is_deleted)

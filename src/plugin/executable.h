@@ -20,6 +20,11 @@ struct PJRT_LoadedExecutable {
   size_t *result_ranks, *memory_kind_sizes;
   int64_t *result_dims;
   const char **memory_kinds;
+  void **layouts;  // of the arguments, and then of the results
 };
+
+static inline PJRT_LoadedExecutable *as_loaded(const PJRT_Executable *executable) {
+  return (PJRT_LoadedExecutable *)executable;
+}
 
 #endif

@@ -69,6 +69,8 @@ void buffer_fill_slots(PJRT_Api *api);
 void transfer_fill_slots(PJRT_Api *api);
 void executable_fill_slots(PJRT_Api *api);
 void execute_fill_slots(PJRT_Api *api);
+void layouts_add_extension(PJRT_Api *api);
+void *layout_for_rank(size_t rank);
 
 #define SLOT(name) static PJRT_Error *name(PJRT_##name##_Args *args)
 #define FILL_SLOT(name) (api->PJRT_##name = (name))

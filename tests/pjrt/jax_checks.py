@@ -105,6 +105,13 @@ def test_dlpack_and_moving_between_backends():
     np.testing.assert_array_equal(moved, np.arange(4.0))
 
 
+def test_layouts():
+    x = jnp.zeros((2, 3, 4))
+    compiled = jax.jit(lambda x: x.T[0]).lower(x).compile()
+    assert x.format.layout.major_to_minor == (0, 1, 2)
+    assert compiled.output_formats.layout.major_to_minor == (0, 1)
+
+
 def test_linear_algebra():
     la = jnp.linalg
 
