@@ -1,0 +1,32 @@
+# The Python package. A wheel's build installs it; otherwise it is laid out in the build folder, for
+# the tests, if Python's headers are there.
+if(NOT SKBUILD AND (NOT HLORUN_TESTS OR CMAKE_CROSSCOMPILING OR HLORUN_SANITIZE))
+  return()
+endif()
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+if(NOT Python_Development.Module_FOUND)
+  if(SKBUILD)
+    message(FATAL_ERROR "The package needs the headers of Python 3.11 or newer: install python3-dev")
+  endif()
+  return()
+endif()
+
+file(GLOB python_sources CONFIGURE_DEPENDS python/native/*.c)
+add_library(hlorun_python MODULE ${python_sources})
+set(package ${PROJECT_BINARY_DIR}/python/hlorun)
+set_target_properties(hlorun_python PROPERTIES
+  PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(hlorun_python PRIVATE hlorun_io_static Python::Module)
+target_link_options(hlorun_python PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  install(TARGETS hlorun_python hlorun_pjrt DESTINATION hlorun)
+  install(TARGETS hlorun_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
+file(MAKE_DIRECTORY ${package})
+file(GLOB python_files CONFIGURE_DEPENDS python/hlorun/*)
+foreach(file ${python_files} ${PROJECT_BINARY_DIR}/libhlorun_pjrt.so)
+  get_filename_component(name ${file} NAME)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()

@@ -1,0 +1,31 @@
+from collections.abc import Callable
+from typing import Any, Self
+
+_Ports = tuple[tuple[bytes, int, tuple[int | None, ...] | None], ...]
+
+version: str
+
+def configure(
+    ndarray: type,
+    dtypes: tuple[Any, ...],
+    numbers: dict[Any, int],
+    error: Callable[[str, int], Exception],
+    /,
+) -> None: ...
+
+class Function:
+    def __new__(
+        cls,
+        path: bytes,
+        contents: bytes,
+        weights: bytes,
+        entry: str | None,
+        engine: int,
+        threads: int,
+        plugin: str | None,
+        sizes: tuple[tuple[str, int], ...],
+        /,
+    ) -> Self: ...
+    def __call__(self, /, *args: Any, **named: Any) -> Any: ...
+    def _call_as_given(self, tensors: tuple[Any, ...], has_outputs: bool, /) -> Any: ...
+    def _describe(self) -> tuple[_Ports, _Ports, tuple[int, ...]]: ...

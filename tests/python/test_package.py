@@ -1,0 +1,110 @@
+"""hlorun.load, and calls of what it gives."""
+
+import sys
+import threading
+
+import jax
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import pytest
+import safetensors.numpy
+from numpy.testing import assert_array_equal
+
+X, W = np.arange(6, dtype="f4").reshape(2, 3), np.arange(12, dtype="f4").reshape(3, 4)
+
+
+@pytest.fixture
+def load(package):
+    def export_and_load(fn, *args, jit=None, **options):
+        exported = jax.export.export(jax.jit(fn, **(jit or {})))(*args)
+        return package.load(bytes(exported.serialize()), **options)
+
+    return export_and_load
+
+
+def layer(params, x):
+    return x @ params["w"] + params["b"]
+
+
+@pytest.mark.parametrize("engine", ["native", "eval"])
+def test_arrays_of_any_maker_and_layout(load, engine):
+    product = load(lambda x, w: x @ w, X, W, engine=engine)
+    unaligned = np.frombuffer(b"." + X.tobytes(), "f4", offset=1).reshape(2, 3)
+    for x in (X, jnp.asarray(X), np.asfortranarray(X), X.astype(">f4"), unaligned, X.tolist()):
+        assert_array_equal(product(x, W), X @ W)
+    assert_array_equal(product(w=W, x=X), X @ W)
+
+
+@pytest.mark.parametrize("dtype", [bool, "u1", "i2", "c8", ml_dtypes.bfloat16, ml_dtypes.int4])
+def test_element_types(load, dtype):
+    x = X.astype(dtype)
+    reverse, empty = load(lambda x: (x[::-1], x[:0]), x)(x)
+    assert (reverse.dtype, empty.shape) == (x.dtype, (0, 3))
+    assert_array_equal(reverse, x[::-1])
+
+
+def test_nests_numbers_and_dropped_arguments(load):
+    params = {"w": W, "b": np.float32(2)}
+    model = load(lambda params, unused, x: layer(params, x), params, X, X)
+    assert [port.name for port in model.arguments] == ["params['b']", "params['w']", "x"]
+    assert model.results[0].shape == (2, 4)
+    assert_array_equal(model(params, X, X), X @ W + 2)
+    assert_array_equal(model(X, params={"w": W, "b": 5}), X @ W + 5)
+
+
+def test_weights_and_dynamic_sizes(load, tmp_path):
+    params = {"w": W, "b": np.ones(4, "f4")}
+    safetensors.numpy.save_file(params, tmp_path / "weights")
+    rows = jax.ShapeDtypeStruct(jax.export.symbolic_shape("rows, 3"), "f4")
+    model = load(layer, params, rows, weights=tmp_path / "weights")
+    assert model.arguments[0].shape == (None, 3)
+    for x in (X, X[:1]):
+        assert_array_equal(model(x), x @ W + 1)
+    assert load(layer, params, rows, sizes={"rows": 7}).results[0].shape == (7, 4)
+
+
+def test_a_donated_argument_is_updated_in_place(load):
+    double = load(lambda x: 2 * x, X, jit={"donate_argnums": 0})
+    x = X.copy()
+    assert_array_equal(double(x), 2 * X)
+    double.call_into([x], x)
+    assert_array_equal(x, 2 * X)
+
+
+def test_errors_say_what_is_wrong(package, load):
+    add = load(lambda x, n: x + n, X, np.int32(1))
+    failures = {
+        "tensor<2x3xf32>": lambda: add(X.astype("f8"), np.int32(1)),
+        "cannot hold 1.5": lambda: add(X, 1.5),
+        "not an array of numbers": lambda: add("text", 1),
+        r"for 'm'; the arguments are \['x', 'n'\]": lambda: add(X, m=1),
+        "got 1 inputs": lambda: add(1),
+        "writable": lambda: add.call_into([X[:, ::-1]], X, 1),
+        "no-such-file": lambda: package.load("no-such-file"),
+        "native": lambda: package.load(b"", engine="fast"),
+    }
+    for message, fail in failures.items():
+        with pytest.raises(package.Error, match=message):
+            fail()
+
+
+def test_nothing_is_kept_of_the_inputs_and_results_outlive_the_function(load):
+    x, negate = X.copy(), load(jnp.negative, X)
+    references = sys.getrefcount(x)
+    result = negate(x)
+    del negate
+    assert sys.getrefcount(x) == references
+    assert_array_equal(result, -X)
+
+
+def test_a_call_frees_the_interpreter(load):
+    """The call ends only if another thread changes its input meanwhile."""
+
+    def wait_for(flags):
+        return jax.lax.while_loop(lambda i: flags[i % 100] == 0, lambda i: i + 1, 0)
+
+    flags = np.zeros(100, "i4")
+    wait = load(wait_for, flags)
+    threading.Timer(0.05, flags.fill, [1]).start()
+    assert wait(flags) > 0
