@@ -7,6 +7,7 @@ project(hlorun VERSION ${version} LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(HLORUN_TESTS "Define the tests, which need cmocka" ${is_top_level})
+option(HLORUN_INSTALL "Define what is installed" ${is_top_level})
 option(HLORUN_WERROR "Treat compiler warnings as errors" OFF)
 set(HLORUN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -28,10 +29,19 @@ if(HLORUN_SANITIZE)
   add_link_options(-fsanitize=${HLORUN_SANITIZE})
 endif()
 find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+
+function(hlorun_publish library alias)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(${library} PROPERTIES EXPORT_NAME ${alias})
+  add_library(hlorun::${alias} ALIAS ${library})
+endfunction()
 
 # Compiles the sources once, and makes three libraries of them: lib<name>.so and lib<name>.a show
 # only the public API, and the target <name>_static leaves the internals visible, for tests.
-function(hlorun_add_library name)
+# Users know the first two as hlorun::<shared> and hlorun::<static>.
+function(hlorun_add_library name shared static)
   add_library(${name}_objects OBJECT ${ARGN})
   target_include_directories(${name}_objects PRIVATE include src)
   set(objects $<TARGET_OBJECTS:${name}_objects>)
@@ -40,7 +50,6 @@ function(hlorun_add_library name)
   set_target_properties(${name} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_RPATH_USE_ORIGIN ON)
   add_library(${name}_static STATIC ${objects})
-  target_include_directories(${name} PUBLIC include)
   target_include_directories(${name}_static PUBLIC include)
 
   add_custom_command(OUTPUT ${name}.o
@@ -49,6 +58,9 @@ function(hlorun_add_library name)
     DEPENDS ${name}_objects ${objects} COMMAND_EXPAND_LISTS VERBATIM)
   add_library(${name}_archive STATIC ${name}.o)
   set_target_properties(${name}_archive PROPERTIES OUTPUT_NAME ${name} LINKER_LANGUAGE C)
+
+  hlorun_publish(${name} ${shared})
+  hlorun_publish(${name}_archive ${static})
 endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
@@ -56,17 +68,20 @@ file(GLOB_RECURSE io_sources CONFIGURE_DEPENDS src/io/*.c)
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/plugin/*.c)
 list(REMOVE_ITEM core_sources ${io_sources} ${plugin_sources})
 
-hlorun_add_library(hlorun ${core_sources})
+hlorun_add_library(hlorun hlorun static ${core_sources})
 target_link_libraries(hlorun PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(hlorun_static PUBLIC m Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hlorun_archive INTERFACE m Threads::Threads ${CMAKE_DL_LIBS})
 
-hlorun_add_library(hlorun_io ${io_sources})
+hlorun_add_library(hlorun_io io io_static ${io_sources})
 target_link_libraries(hlorun_io PUBLIC hlorun)
 target_link_libraries(hlorun_io_static PUBLIC hlorun_static)
+target_link_libraries(hlorun_io_archive INTERFACE hlorun_archive)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(hlorun_cli ${cli_sources})
-set_target_properties(hlorun_cli PROPERTIES OUTPUT_NAME hlorun)
+set_target_properties(hlorun_cli PROPERTIES OUTPUT_NAME hlorun EXPORT_NAME command)
+add_executable(hlorun::command ALIAS hlorun_cli)
 target_link_libraries(hlorun_cli PRIVATE hlorun_io_static)
 
 add_executable(spiral examples/spiral/spiral.c)
@@ -80,6 +95,13 @@ file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
 foreach(part ${parts})
   include(${part})
 endforeach()
+
+if(NOT is_top_level OR SKBUILD)
+  set_target_properties(spiral fit adamw pjrt_example PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+if(HLORUN_INSTALL AND NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(HLORUN_TESTS)
   enable_testing()

@@ -24,9 +24,11 @@ configure:
 run: all
 	$(BUILD)/spiral examples/spiral/spiral.mlir
 
-test: configure
+test:
+	@tools/setup.sh build
 	@tools/setup.sh test
 	@tools/setup.sh python $(VENV) requirements.txt
+	@$(MAKE) configure
 	cmake --build $(BUILD) --parallel $(JOBS)
 	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure
 	$(VENV)/bin/python -m pytest --build-dir=$(BUILD)

@@ -5,8 +5,8 @@
 # brings <name>.h, where the name is by default the target's. OPTIONS go to the command, which runs
 # in the current source folder; DEPENDS names the further files that they make it read.
 #
-# The command is HLORUN_COMMAND if that is set, else the one that this build makes, else the one on
-# the PATH.
+# The command is HLORUN_COMMAND if that is set, else the one that this build makes or that
+# find_package found, else the one on the PATH.
 function(hlorun_add_aot_library target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "PROGRAM;NAME" "OPTIONS;DEPENDS")
   if(NOT arg_PROGRAM OR arg_UNPARSED_ARGUMENTS)
@@ -17,8 +17,8 @@ function(hlorun_add_aot_library target)
     string(MAKE_C_IDENTIFIER ${target} arg_NAME)
   endif()
 
-  if(NOT HLORUN_COMMAND AND TARGET hlorun_cli AND NOT CMAKE_CROSSCOMPILING)
-    set(command hlorun_cli)
+  if(NOT HLORUN_COMMAND AND TARGET hlorun::command AND NOT CMAKE_CROSSCOMPILING)
+    set(command $<TARGET_FILE:hlorun::command>)
   else()
     find_program(HLORUN_COMMAND hlorun NO_CMAKE_FIND_ROOT_PATH DOC "An hlorun that runs on this machine")
     if(NOT HLORUN_COMMAND)

@@ -1,5 +1,4 @@
 # What `cmake --install` puts in place. Nothing in it names the prefix, so it can be moved.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hlorun)

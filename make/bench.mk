@@ -4,9 +4,10 @@
 #   make bench-sweep        single ops and model pieces over shapes, layouts and types, beside XLA
 #   make bench-linalg       factorizations, solves, FFT and random bits, beside XLA
 #   make bench-frameworks   programs from Flax, Optax, NumPyro, Diffrax and MJX, beside XLA
+#   make bench-python       a call through the Python package, beside JAX
 #   make bench-scaling      compile time at 10,000 and 100,000 ops
 
-.PHONY: bench bench-sweep bench-linalg bench-frameworks bench-scaling bench-setup
+.PHONY: bench bench-sweep bench-linalg bench-frameworks bench-python bench-scaling bench-setup
 
 BENCH_FLAGS ?=
 COMPARE = set -f; $(VENV)/bin/python bench/compare.py $(BUILD)/hlorun $(ONLY)
@@ -30,3 +31,7 @@ bench-frameworks: bench-setup
 
 bench-scaling: bench-setup
 	$(VENV)/bin/python bench/scaling.py $(BUILD)/hlorun
+
+bench-python: bench-setup
+	cmake --build $(BUILD) --target hlorun_python
+	$(VENV)/bin/python bench/python_call.py $(BUILD)

@@ -76,6 +76,10 @@ case ${1:-} in
     need_library libopenblas.so.0 libopenblas0
     need_command "${CXX:-c++}" g++
     need_command clang clang
+    need_command pkg-config pkg-config
+    "${PYTHON:-python3}" -c 'import os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null ||
+      missing="$missing python3-dev"
     install_missing
     ;;
   lint)

@@ -36,8 +36,9 @@ static hlorun_status load(function_object *self, const load_request *r, hlorun_e
                                     .constant_count = r->constant_count};
   hlorun_status status = hlorun_client_create(&r->client, &self->client, err);
   if (status == HLORUN_OK)
-    status = r->path ? hlorun_program_load_file(self->client, r->path, NULL, &program, err)
-                     : hlorun_program_load(self->client, r->bytes, (size_t)r->size, NULL, &program, err);
+    status =
+        r->path ? hlorun_program_load_file(self->client, r->path, NULL, &program, err)
+                : hlorun_program_load(self->client, r->bytes, (size_t)r->size, NULL, &program, err);
   if (status == HLORUN_OK) status = hlorun_program_compile(program, &options, &self->function, err);
   hlorun_program_free(program);
   return status == HLORUN_OK && r->weights ? bind_weights(self, r->weights, err) : status;
@@ -59,7 +60,8 @@ static bool read_request(PyObject *args, load_request *r) {
   if (!r->constants) return PyErr_NoMemory() != NULL;
   for (size_t i = 0; i < r->constant_count; i++) {
     long long value = 0;
-    if (!PyArg_ParseTuple(PyTuple_GetItem(sizes, (Py_ssize_t)i), "sL", &r->constants[i].name, &value))
+    if (!PyArg_ParseTuple(PyTuple_GetItem(sizes, (Py_ssize_t)i), "sL", &r->constants[i].name,
+                          &value))
       return false;
     r->constants[i].value = value;
   }
@@ -69,7 +71,8 @@ static bool read_request(PyObject *args, load_request *r) {
 static PyObject *new_function(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
   load_request request;
-  function_object *self = read_request(args, &request) ? (function_object *)PyType_GenericAlloc(type, 0) : NULL;
+  function_object *self =
+      read_request(args, &request) ? (function_object *)PyType_GenericAlloc(type, 0) : NULL;
   hlorun_error err;
   PyThreadState *thread = PyEval_SaveThread();
   hlorun_status status = self ? load(self, &request, &err) : HLORUN_OK;
@@ -109,8 +112,8 @@ static PyObject *run(function_object *self, hlorun_buffer **buffers, size_t inpu
                      bool has_outputs) {
   hlorun_error err;
   PyThreadState *thread = PyEval_SaveThread();
-  hlorun_status status = hlorun_function_call_buffers(self->function, buffers, input_count,
-                                                      buffers + input_count, self->result_count, NULL, &err);
+  hlorun_status status = hlorun_function_call_buffers(
+      self->function, buffers, input_count, buffers + input_count, self->result_count, NULL, &err);
   PyEval_RestoreThread(thread);
   if (status != HLORUN_OK) return raise_error(&err);
   return has_outputs ? Py_NewRef(Py_None) : as_results(buffers + input_count, self->result_count);
@@ -120,13 +123,14 @@ static PyObject *run(function_object *self, hlorun_buffer **buffers, size_t inpu
 // token or a dropped argument. Gives NotImplemented if a tensor must be converted first.
 static PyObject *call_on(function_object *self, PyObject *tensors, size_t output_count) {
   size_t count = (size_t)PyTuple_Size(tensors), input_count = count - output_count;
-  held_tensor *held = PyMem_Calloc(1, count * sizeof *held + (count + self->result_count) * sizeof(hlorun_buffer *));
+  held_tensor *held = PyMem_Calloc(
+      1, count * sizeof *held + (count + self->result_count) * sizeof(hlorun_buffer *));
   if (!held) return PyErr_NoMemory();
   hlorun_buffer **buffers = (hlorun_buffer **)(held + count);
   int usable = 1;
   for (size_t i = 0; i < count && usable > 0; i++) {
     PyObject *tensor = PyTuple_GetItem(tensors, (Py_ssize_t)i);
-    if (tensor != Py_None || i >= input_count) usable = hold_tensor(self->client, tensor, i >= input_count, &held[i]);
+    usable = hold_tensor(self->client, tensor, i >= input_count, &held[i]);
     buffers[i] = held[i].buffer;
   }
   PyObject *results = usable > 0 ? run(self, buffers, input_count, output_count > 0) : NULL;
@@ -179,8 +183,8 @@ static PyObject *describe_full_list(const hlorun_signature *signature) {
 static PyObject *describe(PyObject *self, PyObject *nothing) {
   (void)nothing;
   const hlorun_signature *s = hlorun_function_signature(((function_object *)self)->function);
-  return Py_BuildValue("NNN",
-      describe_ports(s, hlorun_signature_argument, hlorun_signature_argument_count(s)),
+  return Py_BuildValue(
+      "NNN", describe_ports(s, hlorun_signature_argument, hlorun_signature_argument_count(s)),
       describe_ports(s, hlorun_signature_result, hlorun_signature_result_count(s)),
       describe_full_list(s));
 }

@@ -1,10 +1,13 @@
 // The module, and what it borrows from the package.
+#include <string.h>
+
 #include "native.h"
 
 known_objects known;
 
 PyObject *raise_error(const hlorun_error *err) {
-  PyObject *message = PyUnicode_DecodeUTF8(err->message, (Py_ssize_t)strlen(err->message), "replace");
+  PyObject *message =
+      PyUnicode_DecodeUTF8(err->message, (Py_ssize_t)strlen(err->message), "replace");
   PyObject *error = PyObject_CallFunction(known.error, "Ni", message, (int)err->status);
   if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
   Py_XDECREF(error);

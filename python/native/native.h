@@ -3,6 +3,7 @@
 #define HLORUN_PYTHON_NATIVE_H
 
 #define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include "hlorun/io.h"

@@ -64,21 +64,23 @@ PyObject *array_from_buffer(hlorun_buffer *buffer) {
   PyObject *dtype = PyTuple_GetItem(known.dtypes, info->dtype);
   PyObject *bytes = hlorun_buffer_data(buffer) ? Py_NewRef(&owner->base) : copy_from_device(buffer);
   PyObject *shape = dtype && bytes ? shape_of(info) : NULL;
-  PyObject *array = shape ? PyObject_CallFunctionObjArgs(known.ndarray, shape, dtype, bytes, NULL) : NULL;
+  PyObject *array =
+      shape ? PyObject_CallFunctionObjArgs(known.ndarray, shape, dtype, bytes, NULL) : NULL;
   Py_XDECREF(shape);
   Py_XDECREF(bytes);
   Py_DECREF(&owner->base);
   return array;
 }
 
-// NumPy's own DLPack export is slower, and refuses the types that ml_dtypes adds.
-static int hold_ndarray(hlorun_client *client, PyObject *array, bool writable, held_tensor *out) {
+// For NumPy and JAX. Their DLPack export is slower, and NumPy's refuses the types of ml_dtypes.
+static bool hold_memory(hlorun_client *client, PyObject *array, bool writable, held_tensor *out) {
   PyObject *dtype = PyObject_GetAttr(array, known.dtype_name);
   PyObject *number = dtype ? PyDict_GetItemWithError(known.numbers, dtype) : NULL;
   Py_XDECREF(dtype);
-  if (!number || PyObject_GetBuffer(array, &out->view, PyBUF_ND | (writable ? PyBUF_WRITABLE : 0))) {
+  if (!number ||
+      PyObject_GetBuffer(array, &out->view, PyBUF_ND | (writable ? PyBUF_WRITABLE : 0))) {
     PyErr_Clear();
-    return 0;
+    return false;
   }
   int64_t dims[MAX_RANK];
   for (int d = 0; d < out->view.ndim && d < MAX_RANK; d++) dims[d] = out->view.shape[d];
@@ -89,7 +91,8 @@ static int hold_ndarray(hlorun_client *client, PyObject *array, bool writable, h
 // An exporter from before DLPack 1.0 does not take the version.
 static PyObject *ask_for_capsule(PyObject *object) {
   PyObject *method = PyObject_GetAttr(object, known.dlpack_name), *nothing = PyTuple_New(0);
-  PyObject *capsule = method && nothing ? PyObject_Call(method, nothing, known.dlpack_version) : NULL;
+  PyObject *capsule =
+      method && nothing ? PyObject_Call(method, nothing, known.dlpack_version) : NULL;
   if (!capsule && method && PyErr_ExceptionMatches(PyExc_TypeError)) {
     PyErr_Clear();
     capsule = PyObject_CallNoArgs(method);
@@ -120,9 +123,12 @@ static int hold_dlpack(hlorun_client *client, PyObject *object, held_tensor *out
 }
 
 int hold_tensor(hlorun_client *client, PyObject *object, bool writable, held_tensor *out) {
-  if (!PyObject_TypeCheck(object, (PyTypeObject *)known.ndarray))
-    return hold_dlpack(client, object, out);
-  return hold_ndarray(client, object, writable, out);
+  if (object == Py_None)
+    return hlorun_buffer_create(client, HLORUN_DTYPE_NONE, 0, NULL, NULL, &out->buffer, NULL) ==
+           HLORUN_OK;
+  if (hold_memory(client, object, writable, out)) return 1;
+  bool is_ndarray = PyObject_TypeCheck(object, (PyTypeObject *)known.ndarray);
+  return is_ndarray ? 0 : hold_dlpack(client, object, out);
 }
 
 void release_tensor(held_tensor *held) {

@@ -16,10 +16,10 @@ CPP_PROGRAM = """
 int main(int, char **argv) {
   hlorun_weights *weights = nullptr;
   bool refused = hlorun_weights_open("no such file", &weights, nullptr) != HLORUN_OK;
-  hlorun::client client;
-  auto classify = client.load_file(argv[1]).compile();
+  hlorun::Client client;
+  hlorun::Function classify = client.load_file(argv[1]).compile();
   float point[2] = {-0.06F, -0.5F}, odds[3];
-  classify.call({point}, {odds});
+  classify.call_into({client.wrap({2}, point)}, {client.wrap({3}, odds)});
   for (int arm = 0; arm < 3; arm++) std::printf("arm %d with probability %.4f\\n", arm, odds[arm]);
   return !refused;
 }

@@ -1,4 +1,4 @@
-"""The ways that build hlorun anew from its last commit. Each takes a minute: `make test-install`."""
+"""The ways that build hlorun anew from its last commit, for `make test-install`."""
 
 import os
 import sys

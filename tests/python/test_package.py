@@ -23,6 +23,13 @@ def load(package):
     return export_and_load
 
 
+class OnlyDlpack:
+    """As a PyTorch tensor is, from before DLPack 1.0."""
+
+    def __dlpack__(self):
+        return X.T.copy().T.__dlpack__()
+
+
 def layer(params, x):
     return x @ params["w"] + params["b"]
 
@@ -33,6 +40,7 @@ def test_arrays_of_any_maker_and_layout(load, engine):
     unaligned = np.frombuffer(b"." + X.tobytes(), "f4", offset=1).reshape(2, 3)
     for x in (X, jnp.asarray(X), np.asfortranarray(X), X.astype(">f4"), unaligned, X.tolist()):
         assert_array_equal(product(x, W), X @ W)
+    assert_array_equal(product(OnlyDlpack(), W), X @ W)
     assert_array_equal(product(w=W, x=X), X @ W)
 
 
