@@ -85,10 +85,30 @@ static void add_channel(hlorun_builder *b, const hlorun_groups *groups, ir_attrs
   set_attribute(b, attrs, "channel_handle", handle);
 }
 
+// Groups hold each id from 0 up once, though a broadcast may skip some. In pairs, each id may be a
+// source once and a target once.
+static bool check_ids(hlorun_builder *b, ir_opcode opcode, hlorun_ints ids) {
+  enum { MOST_PROCESSES = 1 << 16 };
+  bool are_pairs = opcode == IR_COLLECTIVE_PERMUTE;
+  int64_t limit =
+      are_pairs || opcode == IR_COLLECTIVE_BROADCAST ? MOST_PROCESSES : (int64_t)ids.count;
+  CHECK(check_list(b, "ids", ids.items, ids.count));
+  uint8_t *roles = allocate_scratch(b, (size_t)limit, 1);
+  for (size_t i = 0; roles && i < ids.count; i++) {
+    int64_t id = ids.items[i];
+    int role = are_pairs && i % 2 ? 2 : 1;
+    if (id < 0 || id >= limit || roles[id] & role)
+      return REFUSE(b, "id %" PRId64 " is repeated, or is not from 0 to %" PRId64, id, limit - 1);
+    roles[id] |= role;
+  }
+  return roles != NULL;
+}
+
 // Gives the size of a group.
-static int64_t add_groups(hlorun_builder *b, const hlorun_groups *given, bool are_pairs,
+static int64_t add_groups(hlorun_builder *b, const hlorun_groups *given, ir_opcode opcode,
                           ir_attrs *attrs) {
   static const int64_t only_replica[2];
+  bool are_pairs = opcode == IR_COLLECTIVE_PERMUTE;
   hlorun_groups groups;
   TAKE_OPTIONS(b, hlorun_groups, given, &groups);
   if (groups.ids.count == 0) groups.ids = (hlorun_ints){are_pairs ? 2 : 1, only_replica};
@@ -96,10 +116,12 @@ static int64_t add_groups(hlorun_builder *b, const hlorun_groups *given, bool ar
   if (are_pairs) size = 2;
   if (groups.ids.count % size != 0)
     REFUSE(b, "%zu ids do not make groups of %zu", groups.ids.count, size);
-  if (!check_list(b, "ids", groups.ids.items, groups.ids.count)) return 1;
+  if (!check_ids(b, opcode, groups.ids)) return 1;
   int64_t dims[] = {(int64_t)(groups.ids.count / size), (int64_t)size};
   set_attribute(b, attrs, are_pairs ? "source_target_pairs" : "replica_groups",
                 integers_attribute(b, 2, dims, groups.ids.items));
+  if (groups.use_global_device_ids && groups.channel_id <= 0)
+    REFUSE(b, "`use_global_device_ids` needs a positive `channel_id`");
   add_channel(b, &groups, attrs);
   return dims[1];
 }
@@ -123,7 +145,7 @@ static hlorun_op communicate(hlorun_builder *b, hlorun_op x, collective c) {
   value_list operands = {0};
   const node *inputs = take_leaves(b, x, &operands);
   ir_attrs attrs = NO_ATTRS;
-  int64_t size = add_groups(b, c.groups, c.opcode == IR_COLLECTIVE_PERMUTE, &attrs);
+  int64_t size = add_groups(b, c.groups, c.opcode, &attrs);
   int rank = rank_of(first_of(&operands));
   int split = c.split ? take_axis(b, *c.split, rank) : -1,
       gathered = c.gathered ? take_axis(b, *c.gathered, rank) : -1;

@@ -68,7 +68,11 @@ def to_c(value, wanted):
         return value.encode() if wanted is c.c_char_p else CODES.get(np.dtype(value))
     if isinstance(value, np.dtype):
         return CODES[value]
-    if wanted is not c.c_void_p or value is None or isinstance(value, int | c.c_void_p):
+    if (
+        wanted is not c.c_void_p
+        or value is None
+        or isinstance(value, int | c.c_void_p | c.c_char_p)
+    ):
         return Op() if wanted is Op and value is None else value
     if isinstance(value, list):
         value = (type(value[0]) * len(value))(*value)
@@ -89,7 +93,7 @@ def struct(kind, /, **given):
 
 
 class Library:
-    def __init__(self, path, engine):
+    def __init__(self, path, engine, plugin=None):
         self.dll = c.CDLL(path)
         for base, stars, name, parameters in PROTOTYPES:
             function = getattr(self.dll, f"hlorun_{name}")
@@ -97,7 +101,8 @@ class Library:
             plain = re.sub(r"\(\*\w+\)\([^)]*\)", "*callback", parameters)
             pairs = re.findall(r"(?:^|,)\s*(?:const )?(\w+)([^,]*)", plain)
             function.argtypes = [c_type(*pair) for pair in pairs]
-        self.client = self.make("client_create", struct("client_options", engine=ENUM[engine]))
+        options = struct("client_options", engine=ENUM[engine], plugin=plugin)
+        self.client = self.make("client_create", options)
 
     def call(self, name, *args):
         function = getattr(self.dll, f"hlorun_{name}")

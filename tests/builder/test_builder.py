@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import builder_compute_cases  # noqa: F401
+import builder_data_cases  # noqa: F401
 import jax
 import jax.extend
 import numpy as np
@@ -74,6 +76,13 @@ def test_jax_runs_the_text(libraries, name, variant):
         module = refined_by_jax(text, inputs) if "?" in text or "dynamic_conv" in text else text
         executable = backend.compile_and_load(module, backend.local_devices()[:1], options)
         check([*map(np.asarray, executable.execute([*map(jax.device_put, inputs)]))], name)
+
+
+@pytest.mark.parametrize("name", ["while", "layer_norm", "top_k", "composite"])
+def test_plugins_take_built_programs(build_dir, name):
+    plugin = str(build_dir / "libhlorun_pjrt.so")
+    library = Library(build_dir / "libhlorun.so", "ENGINE_PLUGIN", plugin)
+    check(library.run(build(library, name, "dynamic"), CASES[name][2]), name)
 
 
 def result_type(dtype, dims):

@@ -135,6 +135,20 @@ static const example examples[] = {
           "%z = stablehlo.concatenate %y, %a, dim = 0 : (" V ", " V ") -> " V "\n"
           "stablehlo.return %j, %z : " I ", " V "\n}"),
      1, 3, .expected = "[1, 0, 0, 1, 0, 1, 2]"},
+    {"a loop that appends as often as an argument says",
+     MAIN("%x: " V ", %k: " I, V, CONSTANTS
+          "%w, %r = stablehlo.while(%i = %zero, %y = %x) : " I ", " V "\n" COUNT_TO("%k")
+          "%z = stablehlo.concatenate %y, %x, dim = 0 : (" V ", " V ") -> " V "\n"
+          "stablehlo.return %j, %z : " I ", " V "\n}"),
+     2, 2, .expected = "[1, 2, 1, 2, 1, 2]"},
+    {"branches of two static shapes, chosen by an argument",
+     MAIN("%x: tensor<3xf32>, %k: " I, V,
+          "%r = \"stablehlo.case\"(%k) ({\n %a = tensor.cast %x : tensor<3xf32> to " V "\n"
+          "stablehlo.return %a : " V "\n}, {\n"
+          "%s = stablehlo.slice %x [1:3] : (tensor<3xf32>) -> tensor<2xf32>\n"
+          "%a = stablehlo.convert %s : (tensor<2xf32>) -> " V "\n"
+          "stablehlo.return %a : " V "\n}) : (" I ") -> " V),
+     3, 1, .expected = "([2, 3])"},
     {"a loop that grows for too long",
      MAIN("%x: " V ", %k: " I, V, CONSTANTS
           "%w, %r = stablehlo.while(%i = %zero, %y = %x) : " I ", " V "\n" COUNT_TO("%k") IOTA("%a", "%i")

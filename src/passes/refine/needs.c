@@ -61,10 +61,43 @@ static bool need_all(demand *d, int count, ir_value *const *values) {
   return true;
 }
 
+static const ir_value *before_casts(const ir_value *value) {
+  while (ir_is(value, IR_CONVERT)) value = value->op->operands[0];
+  return value;
+}
+
+static bool branches_differ(const ir_op *op, int result) {
+  const ir_type *first = before_casts(op->regions[0]->results[result])->type;
+  for (int i = 1; i < op->region_count; i++)
+    if (!ir_type_shapes_compatible(first, before_casts(op->regions[i]->results[result])->type))
+      return true;
+  return false;
+}
+
+static bool state_grows(const ir_region *body, int index) {
+  const ir_value *next = before_casts(body->results[index]);
+  CHECK(ir_is(next, IR_CONCATENATE) && next->op->operand_count > 1);
+  for (int i = 0; i < next->op->operand_count; i++)
+    if (before_casts(next->op->operands[i]) == body->args[index]) return true;
+  return false;
+}
+
+// The value that steers a branch or a loop, if the shape of a result plainly depends on the way
+// taken. Open sizes are most often the same either way, and data must not be specialized on.
+static ir_value *steering_value(const ir_op *op) {
+  for (int i = 0; i < op->result_count; i++) {
+    if (op->opcode == IR_WHILE && state_grows(op->regions[1], i)) return op->regions[0]->results[0];
+    if ((op->opcode == IR_CASE || op->opcode == IR_IF) && branches_differ(op, i))
+      return op->operands[0];
+  }
+  return NULL;
+}
+
 static bool seed(demand *d, const ir_region *region, const ir_op *owner) {
   for (int i = 0; i < region->arg_count; i++) d->owners[region->args[i]->id] = owner;
   for (const ir_op *op = region->first; op; op = op->next) {
     for (int i = 0; i < op->operand_count; i++) CHECK(need(d, needed_for_operand(op, i)));
+    CHECK(need(d, steering_value(op)));
     for (int i = 0; i < op->region_count; i++) CHECK(seed(d, op->regions[i], op));
   }
   return true;
