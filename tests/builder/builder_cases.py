@@ -13,7 +13,7 @@ F32, I32, I64 = "float32", "int32", "int64"
 def case(name, build, expect, *inputs, dynamic=True):
     """Unless `dynamic` is false, it also runs with every size of every parameter left open."""
     assert name not in CASES
-    CASES[name] = build, expect, inputs, dynamic
+    CASES[name] = build, expect, inputs, dynamic and bool(inputs)
 
 
 def floats(*shape, dtype=np.float32):

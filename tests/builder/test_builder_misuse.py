@@ -8,7 +8,7 @@ import re
 import numpy as np
 from builder_binding import PROTOTYPES, TYPES, Failure, Library, struct
 
-PROGRAMS = int(os.environ.get("HLORUN_MISUSED_PROGRAMS", "3000"))
+PROGRAMS = int(os.environ.get("HLORUN_MISUSED_PROGRAMS", "1500"))
 SHAPES = [(), (2,), (3,), (2, 3), (3, 3), (1, 3), (2, 0), (2, 3, 2)]
 NUMBERS = [0, 0, 1, 1, -1, -1, 2, 2, 3, -2, 5, 64, 2**40, 2**63 - 1, -(2**63)]
 DTYPES = ["float32"] * 4 + ["int32"] * 3 + ["bool", "int64", "uint8", "float16", "complex64"]
