@@ -16,6 +16,13 @@ static int64_t output_length(const transform *t) {
   return t->length + (t->mirror == MIRROR_RESULT);
 }
 
+// Blocks read and write in an order that the processor cannot foresee. Fetching ahead pays where
+// the whole exceeds the cache, and what is fetched at once does not.
+static bool should_look_ahead(const fourier *f, const transform *t, int64_t signals_at_once) {
+  int64_t bytes = 2 * t->length * f->size, cache = kir_target_of(f->e.k)->l2_bytes;
+  return bytes * t->outer > cache / 4 && bytes * signals_at_once <= cache / 8;
+}
+
 static void sweep_across(lowering *l, const fourier *f, const transform *t) {
   sweep s = {.length = t->length, .mirror = t->mirror, .scale = t->scale};
   if (t->inner == 1) {
@@ -23,6 +30,11 @@ static void sweep_across(lowering *l, const fourier *f, const transform *t) {
     s.count = t->outer;
     s.from = (signals){t->from, 0, input_length(t), 1};
     s.to = (signals){t->to, 0, output_length(t), 1};
+    int64_t across = 2 * f->size * f->vector.lanes, read = across * input_length(t);
+    if (should_look_ahead(f, t, f->vector.lanes)) {
+      s.ahead[0] = (lookahead){t->to, across * output_length(t)};
+      s.ahead[1] = (lookahead){index_plus(f->e.k, t->from, read), read};
+    }
   } else {
     s.outer = t->outer;
     s.count = t->inner;
@@ -44,10 +56,16 @@ static void transform_as_matrix(const fourier *f, transform t, int64_t height, k
   if (t.mirror == MIRROR_INPUT) mirror_emit(f, t.mirror, t.length, t.from, unmirrored);
   signals from = {t.mirror == MIRROR_INPUT ? unmirrored : t.from, 0, 1, width};
   signals to = {t.mirror == MIRROR_RESULT ? unmirrored : t.to, 0, 1, height};
-  sweep_emit(f, &(sweep){1, width, height, from, {spare, 0, height, 1}, NO_MIRROR, true, 1},
-             scratch, need);
-  sweep_emit(f, &(sweep){1, height, width, {spare, 0, 1, height}, to, NO_MIRROR, false, t.scale},
-             scratch, need);
+  sweep first = {1, width, height, from, {spare, 0, height, 1}, .twiddles = true, .scale = 1};
+  sweep second = {1, height, width, {spare, 0, 1, height}, to, .scale = t.scale};
+  if (should_look_ahead(f, &t, 1)) {
+    int64_t across = 2 * f->size * f->vector.lanes;
+    first.ahead[0] = (lookahead){t.to, across * height};
+    second.ahead[0] =
+        (lookahead){index_plus(f->e.k, t.from, 2 * f->size * input_length(&t)), across * width};
+  }
+  sweep_emit(f, &first, scratch, need);
+  sweep_emit(f, &second, scratch, need);
   if (t.mirror == MIRROR_RESULT) mirror_emit(f, t.mirror, t.length, unmirrored, t.to);
 }
 

@@ -70,9 +70,17 @@ static void store_element(const fourier *f, kir_value block, int64_t i, complex_
 
 // ---- Passes ----
 
+// Fetches this trip's share of the memory.
+static void fetch_share(kir_builder *k, lookahead ahead, kir_value trip, int64_t trips) {
+  enum { CACHE_LINE = 64 };
+  int64_t lines = ceil_div(ahead.bytes_per_block, trips * CACHE_LINE);
+  for (int64_t i = 0; i < lines; i++)
+    kir_prefetch(k, (kir_address){ahead.start, trip, lines * CACHE_LINE, i * CACHE_LINE});
+}
+
 // Stockham's step: `done` frequencies become `done * radix`, in their natural order.
 static void emit_pass(const fourier *f, int64_t done, int radix, int64_t rest, kir_value from,
-                      kir_value to) {
+                      kir_value to, lookahead ahead) {
   kir_builder *k = f->e.k;
   phases twiddles = new_phases(f, done * radix);
   for (int64_t i = 0; twiddles.data && i < twiddles.count; i++)
@@ -82,6 +90,7 @@ static void emit_pass(const fourier *f, int64_t done, int radix, int64_t rest, k
   kir_value within = begin_counted_loop(k, kir_index(k, rest), 1);
   from = element_at(f, element_at(f, from, frequency, radix * rest), within, 1);
   to = element_at(f, element_at(f, to, frequency, rest), within, 1);
+  fetch_share(k, ahead, index_advance(k, within, frequency, rest), done * rest);
   complex_lanes x[MAX_BUTTERFLY] = {0};
   for (int j = 0; j < radix; j++) {
     x[j] = load_element(f, from, j * rest);
@@ -112,10 +121,14 @@ static void swap_buffers(kir_value buffers[2]) {
   buffers[1] = read;
 }
 
-static void emit_passes(const fourier *f, int64_t length, kir_value buffers[2]) {
-  for (int64_t done = 1; done < length;) {
+static void emit_passes(const fourier *f, const sweep *s, kir_value block_number,
+                        kir_value buffers[2]) {
+  int64_t length = s->length;
+  for (int64_t done = 1, pass = 0; done < length; pass++) {
+    lookahead ahead = pass < 2 ? s->ahead[pass] : (lookahead){0};
+    ahead.start = index_advance(f->e.k, ahead.start, block_number, ahead.bytes_per_block);
     int radix = choose_radix(length / done);
-    emit_pass(f, done, radix, length / done / radix, buffers[0], buffers[1]);
+    emit_pass(f, done, radix, length / done / radix, buffers[0], buffers[1], ahead);
     swap_buffers(buffers);
     done *= radix;
   }
@@ -305,7 +318,7 @@ void sweep_emit(const fourier *f, const sweep *s, kir_value scratch, scratch_nee
       (transfer){f, s->from, buffers[0], s->length + (s->mirror == MIRROR_INPUT), false, 1, 0},
       s->count, outer, block_number);
   if (s->mirror == MIRROR_INPUT) mirror_block(f, s->mirror, s->length, buffers);
-  emit_passes(f, s->length, buffers);
+  emit_passes(f, s, block_number, buffers);
   if (s->mirror == MIRROR_RESULT) mirror_block(f, s->mirror, s->length, buffers);
   if (s->twiddles) emit_twiddles(f, s, block_number, buffers[0]);
   transfer_block(

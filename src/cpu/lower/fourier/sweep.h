@@ -25,12 +25,19 @@ typedef struct signals {
 // by a mirror step. The spectrum has one element more.
 typedef enum { NO_MIRROR, MIRROR_RESULT, MIRROR_INPUT } mirroring;
 
+// Memory that is needed soon, and fetched while the butterflies keep the processor busy.
+typedef struct lookahead {
+  kir_value start;
+  int64_t bytes_per_block;  // 0 for none
+} lookahead;
+
 typedef struct sweep {
   int64_t outer, count, length;  // `outer` times `count` signals
   signals from, to;              // which may be the same
   mirroring mirror;
   bool twiddles;  // as the first half of a transform of count * length elements
   double scale;
+  lookahead ahead[2];
 } sweep;
 
 int64_t sweep_scratch(const fourier *f, int64_t length);  // for each worker
