@@ -68,6 +68,37 @@ static void store_element(const fourier *f, kir_value block, int64_t i, complex_
               part ? x.im : x.re, f->vector.lanes);
 }
 
+// Where a pass finds or leaves its elements: a block, or signals that lie side by side in memory.
+typedef struct strand {
+  kir_value base;
+  int64_t stride;  // in bytes
+  int count;       // of signals; 0 in a block
+  double scale;    // of what is stored in signals
+} strand;
+
+static strand in_block(const fourier *f, kir_value block) {
+  return (strand){block, element_bytes(f), 0, 1};
+}
+
+static strand advanced(const fourier *f, strand s, kir_value index, int64_t step) {
+  s.base = index_advance(f->e.k, s.base, index, step * s.stride);
+  return s;
+}
+
+static complex_lanes read_strand(const fourier *f, strand s, int64_t i) {
+  if (s.count == 0) return load_element(f, s.base, i);
+  return load_complex(f->e.k, f->vector, index_plus(f->e.k, s.base, i * s.stride), s.count, false);
+}
+
+static void write_strand(const fourier *f, strand s, int64_t i, complex_lanes x) {
+  kir_builder *k = f->e.k;
+  if (s.count == 0) {
+    store_element(f, s.base, i, x);
+  } else {
+    store_complex(k, index_plus(k, s.base, i * s.stride), lanes_scale(k, x, s.scale), s.count);
+  }
+}
+
 // ---- Passes ----
 
 // Fetches this trip's share of the memory.
@@ -79,8 +110,8 @@ static void fetch_share(kir_builder *k, lookahead ahead, kir_value trip, int64_t
 }
 
 // Stockham's step: `done` frequencies become `done * radix`, in their natural order.
-static void emit_pass(const fourier *f, int64_t done, int radix, int64_t rest, kir_value from,
-                      kir_value to, lookahead ahead) {
+static void emit_pass(const fourier *f, int64_t done, int radix, int64_t rest, strand from,
+                      strand to, lookahead ahead) {
   kir_builder *k = f->e.k;
   phases twiddles = new_phases(f, done * radix);
   for (int64_t i = 0; twiddles.data && i < twiddles.count; i++)
@@ -88,17 +119,17 @@ static void emit_pass(const fourier *f, int64_t done, int radix, int64_t rest, k
   finish_phases(f, &twiddles);
   kir_value frequency = begin_counted_loop(k, kir_index(k, done), 1);
   kir_value within = begin_counted_loop(k, kir_index(k, rest), 1);
-  from = element_at(f, element_at(f, from, frequency, radix * rest), within, 1);
-  to = element_at(f, element_at(f, to, frequency, rest), within, 1);
+  from = advanced(f, advanced(f, from, frequency, radix * rest), within, 1);
+  to = advanced(f, advanced(f, to, frequency, rest), within, 1);
   fetch_share(k, ahead, index_advance(k, within, frequency, rest), done * rest);
   complex_lanes x[MAX_BUTTERFLY] = {0};
   for (int j = 0; j < radix; j++) {
-    x[j] = load_element(f, from, j * rest);
+    x[j] = read_strand(f, from, j * rest);
     if (done > 1 && j > 0)
       x[j] = lanes_multiply(k, x[j], load_phase(f, &twiddles, 1, frequency, radix, j));
   }
   butterfly(k, f->sign, radix, x);
-  for (int q = 0; q < radix; q++) store_element(f, to, q * done * rest, x[q]);
+  for (int q = 0; q < radix; q++) write_strand(f, to, q * done * rest, x[q]);
   end_counted_loop(k);
   end_counted_loop(k);
 }
@@ -121,14 +152,17 @@ static void swap_buffers(kir_value buffers[2]) {
   buffers[1] = read;
 }
 
+// The first pass reads `ends[0]` and the last one writes `ends[1]`, if they are not blocks.
 static void emit_passes(const fourier *f, const sweep *s, kir_value block_number,
-                        kir_value buffers[2]) {
+                        const strand ends[2], kir_value buffers[2]) {
   int64_t length = s->length;
   for (int64_t done = 1, pass = 0; done < length; pass++) {
     lookahead ahead = pass < 2 ? s->ahead[pass] : (lookahead){0};
     ahead.start = index_advance(f->e.k, ahead.start, block_number, ahead.bytes_per_block);
     int radix = choose_radix(length / done);
-    emit_pass(f, done, radix, length / done / radix, buffers[0], buffers[1], ahead);
+    emit_pass(f, done, radix, length / done / radix,
+              done == 1 && ends[0].count ? ends[0] : in_block(f, buffers[0]),
+              done * radix == length && ends[1].count ? ends[1] : in_block(f, buffers[1]), ahead);
     swap_buffers(buffers);
     done *= radix;
   }
@@ -266,6 +300,10 @@ static void transfer_square(const void *context, kir_value start, int width) {
   }
 }
 
+static strand side_by_side(const transfer *t) {
+  return (strand){t->outside.base, 2 * t->outside.element_stride * t->f->size, t->count, t->scale};
+}
+
 static void transfer_signals(const transfer *t) {
   const fourier *f = t->f;
   kir_builder *k = f->e.k;
@@ -275,34 +313,45 @@ static void transfer_signals(const transfer *t) {
                    transfer_square, t);
     return;
   }
-  kir_value i = begin_counted_loop(k, kir_index(k, t->length), 1),
-            inside = element_at(f, t->block, i, 1);
-  kir_value outside = index_advance(k, t->outside.base, i, 2 * t->outside.element_stride * f->size);
-  if (t->leaves) {
-    store_complex(k, outside, lanes_scale(k, load_element(f, inside, 0), t->scale), t->count);
-  } else {
-    store_element(f, inside, 0, load_complex(k, f->vector, outside, t->count, false));
-  }
+  kir_value i = begin_counted_loop(k, kir_index(k, t->length), 1);
+  strand sides[] = {advanced(f, side_by_side(t), i, 1), advanced(f, in_block(f, t->block), i, 1)};
+  write_strand(f, sides[!t->leaves], 0, read_strand(f, sides[t->leaves], 0));
   end_counted_loop(k);
 }
 
 // The last block may have fewer signals than lanes.
-static void transfer_block(transfer t, int64_t total, kir_value outer, kir_value block_number) {
+static void transfer_block(transfer t, int64_t total, kir_value block_number) {
   kir_builder *k = t.f->e.k;
   int lanes = t.f->vector.lanes;
-  int64_t number = 2 * t.f->size;
-  t.outside.base =
-      index_advance(k, index_advance(k, t.outside.base, outer, t.outside.outer_stride * number),
-                    block_number, lanes * t.outside.signal_stride * number);
-  bool uneven = total > lanes && total % lanes != 0;
+  bool uneven = total % t.count != 0;
   if (uneven) kir_if(k, kir_compare(k, KIR_LT, block_number, kir_index(k, total / lanes)));
-  t.count = (int)min_i64(total, lanes);
   transfer_signals(&t);
   if (!uneven) return;
   kir_else(k, 0, NULL);
   t.count = (int)(total % lanes);
   transfer_signals(&t);
   kir_end_if(k, 0, NULL);
+}
+
+static transfer plan_transfer(const fourier *f, const sweep *s, bool leaves, kir_value outer,
+                              kir_value block_number) {
+  kir_builder *k = f->e.k;
+  int64_t number = 2 * f->size;
+  signals at = leaves ? s->to : s->from;
+  at.base = index_advance(k, index_advance(k, at.base, outer, at.outer_stride * number),
+                          block_number, f->vector.lanes * at.signal_stride * number);
+  return (transfer){f,
+                    at,
+                    0,
+                    s->length + (s->mirror == (leaves ? MIRROR_RESULT : MIRROR_INPUT)),
+                    leaves,
+                    leaves ? s->scale : 1,
+                    (int)min_i64(s->count, f->vector.lanes)};
+}
+
+// A pass can do the copy's work if that needs no transpose, and is the same for every block.
+static bool joins_pass(const sweep *s, const transfer *t) {
+  return t->outside.element_stride != 1 && s->count % t->count == 0 && s->length > 1;
 }
 
 void sweep_emit(const fourier *f, const sweep *s, kir_value scratch, scratch_need need) {
@@ -314,16 +363,18 @@ void sweep_emit(const fourier *f, const sweep *s, kir_value scratch, scratch_nee
   kir_value buffers[] = {own, index_plus(k, own, (s->length + 1) * element_bytes(f))};
   kir_value item = kir_for(k, share.begin, share.end, 1, 0, NULL);
   kir_value outer = index_over(k, item, blocks), block_number = index_modulo(k, item, blocks);
-  transfer_block(
-      (transfer){f, s->from, buffers[0], s->length + (s->mirror == MIRROR_INPUT), false, 1, 0},
-      s->count, outer, block_number);
+  transfer in = plan_transfer(f, s, false, outer, block_number),
+           out = plan_transfer(f, s, true, outer, block_number);
+  const strand ends[] = {joins_pass(s, &in) ? side_by_side(&in) : (strand){0},
+                         joins_pass(s, &out) ? side_by_side(&out) : (strand){0}};
+  in.block = buffers[0];
+  if (!ends[0].count) transfer_block(in, s->count, block_number);
   if (s->mirror == MIRROR_INPUT) mirror_block(f, s->mirror, s->length, buffers);
-  emit_passes(f, s, block_number, buffers);
+  emit_passes(f, s, block_number, ends, buffers);
   if (s->mirror == MIRROR_RESULT) mirror_block(f, s->mirror, s->length, buffers);
   if (s->twiddles) emit_twiddles(f, s, block_number, buffers[0]);
-  transfer_block(
-      (transfer){f, s->to, buffers[0], s->length + (s->mirror == MIRROR_RESULT), true, s->scale, 0},
-      s->count, outer, block_number);
+  out.block = buffers[0];
+  if (!ends[1].count) transfer_block(out, s->count, block_number);
   end_counted_loop(k);
   emitter_end_share(&f->e, share);
 }

@@ -31,6 +31,7 @@ typedef struct lookahead {
   int64_t bytes_per_block;  // 0 for none
 } lookahead;
 
+// Mirrors and twiddles need signals whose elements are adjacent, on the side that they are next to.
 typedef struct sweep {
   int64_t outer, count, length;  // `outer` times `count` signals
   signals from, to;              // which may be the same
