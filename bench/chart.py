@@ -21,8 +21,7 @@ def draw(rows: list[Row], path: Path) -> None:
     for peer, (marker, color) in PEERS.items():
         ran = [row for row in rows if peer in row.others_us]
         ratios = [row.xla_us / row.others_us[peer] for row in ran]
-        style = {"marker": marker, "color": color, "edgecolor": "white", "zorder": 3}
-        axes.scatter(ratios, [row.name for row in ran], label=peer, **style)
+        axes.plot(ratios, [row.name for row in ran], marker, color=color, mec="white", label=peer)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set(xscale="log", xlabel="speed, as a multiple of XLA's", ylim=(len(rows) - 0.4, -0.6))
     axes.margins(x=0.08)

@@ -55,9 +55,9 @@ def prepare(case: Case) -> Callable[[float], float]:
     calls, failure = [], WorkloadError()
     for number, flags in enumerate([[], TILING] if case.group == "dense" else [[]]):
         module = case.folder / f"{number}.vmfb"
-        compiling = tool("iree-compile"), case.program, *COMPILE_FLAGS, *flags, "-o", module
+        compiling = [str(case.program), *COMPILE_FLAGS, *flags, "-o", str(module)]
         try:
-            output_of("timeout", COMPILE_SECONDS, *compiling)
+            output_of("timeout", COMPILE_SECONDS, tool("iree-compile"), *compiling)
             check([f"--module={module}", *devices[0], *inputs], case)
             calls += [[f"--module={module}", *device, *inputs] for device in devices]
         except WorkloadError as error:

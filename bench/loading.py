@@ -111,7 +111,7 @@ def main() -> None:
         folder = Path(name)
         write_files(folder, tables)
         artifact, weights = folder / "artifact", folder / "safetensors"
-        runs = {
+        runs: dict[str, list[str | Path]] = {
             "text": [folder / "text"],
             "artifact": [artifact],
             "safetensors": [folder / "bare", "--weights", weights],

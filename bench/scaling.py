@@ -70,7 +70,7 @@ def seconds_to_compile(hlorun: Path, name: str, count: int, rounds: int) -> floa
         print(*lines, f"return %v{count} : {kind}", "}", sep="\n", file=file, flush=True)
         for _ in range(rounds):
             start = time.perf_counter()
-            command = [hlorun, "inspect", file.name, "--plan", "--engine", "native"]
+            command = [str(hlorun), "inspect", file.name, "--plan", "--engine", "native"]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
             times.append(time.perf_counter() - start)
     return min(times)
