@@ -70,8 +70,8 @@ ir_ints take_ints(hlorun_builder *b, const char *name, hlorun_ints list) {
   if (list.count > IR_MAX_RANK)
     REFUSE(b, "`%s` has %zu items, but a tensor has at most %d dimensions", name, list.count,
            IR_MAX_RANK);
-  return check_list(b, name, list.items, list.count) ? (ir_ints){(int)list.count, list.items}
-                                                     : (ir_ints){0};
+  if (!check_list(b, name, list.items, list.count) || !list.items) return (ir_ints){0};
+  return (ir_ints){(int)list.count, list.items};
 }
 
 const int64_t *take_per_axis(hlorun_builder *b, const char *name, hlorun_ints list, int rank,

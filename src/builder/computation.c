@@ -58,7 +58,8 @@ static int compare_positions(const void *a, const void *b) {
 
 static bool collect_arguments(hlorun_builder *b) {
   parameter *list = b->parameters.items;
-  if (list) qsort(list, (size_t)b->parameters.count, sizeof *list, compare_positions);
+  if (!list) return true;
+  qsort(list, (size_t)b->parameters.count, sizeof *list, compare_positions);
   value_list arguments = {0};
   for (int i = 0; i < b->parameters.count; i++) {
     if (list[i].position < (size_t)i)

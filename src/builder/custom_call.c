@@ -10,7 +10,8 @@ static ir_attr take_layouts(hlorun_builder *b, int given_count, const hlorun_int
   ir_attr list;
   ir_attr *items = list_attribute(b, IR_ATTR_ARRAY, (size_t)count, &list);
   for (int i = 0; items && i < count; i++) {
-    ir_ints axes = take_axes(b, i < given_count ? layouts[i] : HLORUN_INTS(0), types[i]->rank);
+    ir_ints axes =
+        take_axes(b, layouts && i < given_count ? layouts[i] : HLORUN_INTS(0), types[i]->rank);
     if (axes.count != types[i]->rank)
       REFUSE(b, "a layout must name each axis of %s", TYPE_NAME(types[i]));
     items[i] = integers_attribute(b, 1, &(int64_t){axes.count}, axes.items);

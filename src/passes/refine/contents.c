@@ -52,7 +52,7 @@ static hlorun_status evaluate_expanded(refiner *r, const ir_op *op, const value_
   ir_builder b = {.module = &wrapper, .loc = op->loc, .err = builder_of(r)->err};
   const ir_function *function = ir_add_function(&b, "shape", &body);
   hlorun_status status = function ? pass_expand(&wrapper, function, &expanded, b.err) : b.status;
-  if (status == HLORUN_OK)
+  if (function && status == HLORUN_OK)
     status = eval_region(&expanded, expanded.functions.items[0]->body, contents, results,
                          module->memory.allocator, b.err);
   arena_free(&expanded.memory);
