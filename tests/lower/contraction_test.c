@@ -55,7 +55,7 @@ static bool one_in(uint64_t *random, int n) { return between(random, 1, n) == 1;
 // Memory full of NaNs, one end of which touches a page that cannot be accessed.
 static char *guarded(trial *t, int64_t size) {
   int64_t page = sysconf(_SC_PAGESIZE);
-  size_t inner = (size_t)round_up(size, page);
+  size_t inner = (size_t)round_up(max_i64(size, 1), page);  // qemu protects no empty range
   size_t outer = inner + 2 * (size_t)page;
   char *start = mmap(NULL, outer, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   assert_true(start != MAP_FAILED && t->mapping_count < MAX_MAPPINGS);
