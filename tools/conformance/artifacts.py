@@ -13,9 +13,9 @@ import tempfile
 from pathlib import Path
 
 from jax.interpreters import mlir
+from jaxlib import _jax
 from jaxlib.mlir.dialects import stablehlo
-from jaxlib.mlir.passmanager import PassManager
-from run import check
+from run import check, read_known_failures
 
 FROM_THE_FUTURE = "invalid_vhlo_future.mlir.bc"
 # Text may state these defaults, which an artifact cannot tell from their absence.
@@ -57,34 +57,38 @@ def check_samples(hlorun: Path, samples: list[Path]) -> bool:
     return not differences
 
 
-def serialize(file: Path) -> bytes:
-    """CHLO has no portable form, and is expanded first."""
-    with mlir.make_ir_context():
-        module = mlir.ir.Module.parse(file.read_text())
-        PassManager.parse("builtin.module(func.func(chlo-legalize-to-stablehlo))").run(
-            module.operation
-        )
-        version = stablehlo.get_current_version()
-        artifact: bytes = stablehlo.serialize_portable_artifact(module, version)
-        return artifact
+def serialize(files: list[Path], folder: Path) -> dict[Path, Path]:
+    """As JAX does it, with CHLO expanded. Files with a dialect that jaxlib lacks are left out."""
+    artifacts = {}
+    version = stablehlo.get_current_version()
+    for file in files:
+        text = file.read_text()
+        if '"check.' not in text:
+            artifacts[file] = folder / file.name
+            artifacts[file].write_bytes(_jax.mlir.serialize_portable_artifact(text, version))
+    return artifacts
 
 
 def check_testdata(hlorun: Path, name: str, files: list[Path]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        artifacts = [Path(folder, file.name) for file in files]
-        for file, artifact in zip(files, artifacts, strict=True):
-            artifact.write_bytes(serialize(file))
+        artifacts = serialize(files, Path(folder))
         binary, text = (
-            {path.name: why for path, why in check(hlorun, "eval", group)[0].items()}
-            for group in (artifacts, files)
+            {path.name: why for path, why in check(hlorun, "eval", list(group))[0].items()}
+            for group in (artifacts.values(), artifacts.keys())
         )
-    differing = sorted(binary.keys() ^ text.keys())
-    for file_name in differing:
-        print(f"  FAIL {file_name}: {binary.get(file_name, 'only its text fails')}")
+    differing = binary.keys() ^ text.keys()
+    # The expected values of such a file come from the very expansion that its artifact holds.
+    expanded = {file for file in differing & text.keys() if file.endswith("_chlo.mlir")}
+    expanded &= read_known_failures().keys()
     print(
-        f"{name}: {len(files) - len(differing)} of {len(files)} artifacts get their text's verdict"
+        f"{name}: {len(artifacts) - len(differing)} of {len(artifacts)} artifacts get their text's "
+        f"verdict; jaxlib cannot read {len(files) - len(artifacts)} more"
     )
-    return not differing
+    for file in sorted(expanded):
+        print(f"  known {file}: it passes with CHLO expanded, and misses by rounding as text")
+    for file in sorted(differing - expanded):
+        print(f"  FAIL {file}: {binary.get(file, 'only its text fails')}")
+    return differing == expanded
 
 
 def main() -> int:
@@ -96,7 +100,6 @@ def main() -> int:
     samples = sorted(root.glob("tests/vhlo/*.bc"))
     if not samples:
         sys.exit(f"{root} has no tests/vhlo/*.bc: name the top folder of a StableHLO checkout")
-    stablehlo.register_stablehlo_passes()
     sound = check_samples(args.hlorun, samples)
     for name in "testdata", "testdata/quantized":
         sound &= check_testdata(args.hlorun, name, sorted(root.glob(f"{name}/*.mlir")))

@@ -141,6 +141,7 @@ bool hlo_parse_instruction(hlo_parser *p) {
         hlo_expect(p, "(") && hlo_set_opcode(&p->h, instruction, opcode) &&
         parse_operands(p, instruction));
   while (hlo_accept(p, ",")) CHECK(parse_attribute(p, instruction));
+  if (p->at == p->end) return hlo_expected(p, "'}'");
   if (name_table_get(&p->instructions, instruction->name))
     return HLO_INVALID(&p->h, "%.*s is already defined", SPAN_ARGS(instruction->name));
   if (is_root && p->computation->root)
