@@ -64,7 +64,8 @@ static bool has_at(byte_reader file, size_t offset, const char *magic) {
 
 static bool looks_binary(byte_reader file) {
   for (size_t i = 0; i < bytes_left(&file) && i < SNIFFED_SIZE; i++)
-    if (file.at[i] < '\t' || (file.at[i] > '\r' && file.at[i] < '\x1B')) return true;
+    if (file.at[i] < '\t' || file.at[i] == '\v' || (file.at[i] > '\r' && file.at[i] < '\x1B'))
+      return true;
   return false;
 }
 
@@ -116,6 +117,23 @@ const char *describe_foreign_file(byte_reader file) {
                      : "this is binary data of no known kind, or a program cut short; a program is "
                        "StableHLO or HLO text, a portable artifact, a jax.export serialization or "
                        "an HloModuleProto";
+}
+
+bool ends_within_brackets(byte_reader text) {
+  int64_t depth = 0;
+  uint8_t closing = 0;  // of the string or the comment that is open
+  while (bytes_left(&text) > 0) {
+    uint8_t c = *text.at++;
+    if (closing == '"' && c == '\\') bytes_take(&text, 1);
+    if (closing) {
+      if (c == closing) closing = 0;
+    } else if (c == '"' || (c == '/' && BYTES_START_WITH(text, "/"))) {
+      closing = c == '"' ? '"' : '\n';
+    } else {
+      depth += (c == '{' || c == '(' || c == '[') - (c == '}' || c == ')' || c == ']');
+    }
+  }
+  return depth > 0;
 }
 
 static bool folder_has(const char *folder, const char *name) {

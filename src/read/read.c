@@ -1,5 +1,7 @@
 #include "read/read.h"
 
+#include <stdio.h>
+
 #include "read/bytecode/bytecode.h"
 #include "read/call_graph.h"
 #include "read/encoding.h"
@@ -16,8 +18,14 @@ static hlorun_status read_utf8(ir_module *module, program_source *source, hlorun
   const char *description = describe_foreign_file(text);
   if (description) return FAIL(err, HLORUN_INVALID_INPUT, source_place(source), "%s", description);
   if (is_hlo_text(text)) return read_hlo_text(module, source, err);
-  return read_mlir_text(module, (const char *)text.at, bytes_left(&text), source_place(source),
-                        err);
+  hlorun_status status =
+      read_mlir_text(module, (const char *)text.at, bytes_left(&text), source_place(source), err);
+  if (status == HLORUN_INVALID_INPUT && err && ends_within_brackets(text)) {
+    size_t used = strlen(err->message);
+    (void)snprintf(err->message + used, sizeof err->message - used,
+                   "; the text ends within brackets: if the file is truncated, write it again");
+  }
+  return status;
 }
 
 static hlorun_status read_text(ir_module *module, program_source *source, hlorun_error *err) {

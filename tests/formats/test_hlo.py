@@ -220,9 +220,22 @@ def test_the_text_of_new_releases(run):
         """t = (f32[], (f32[2], f32[2])) constant((1, ({-0, nan}, {0, inf})))
            c = pred[2] compare(t#1#0, t#1#1), direction=LT, order=TOTAL
            s = f32[2,3] shuffle(x), dimensions={0,1}, mode=rotate, shifts={3,-1}
-           ROOT r = (pred[2], f32[2,3]) tuple(c, s)"""
+           e = f32[2,3] exp2(s)
+           l = f32[2,3] log2(e)
+           f = f32[2,3] fma(x, x, l)
+           w = pred[2] compare(t#1#1, t#1#0), direction=LE, order=WEAK
+           ROOT r = (pred[2], pred[2], f32[2,3]) tuple(c, w, f)"""
     )
-    assert_same(run(text.encode(), X), [np.array([True, False]), np.roll(X, (-3, 1), (0, 1))])
+    want = [np.array([True, False]), np.array([True, True]), X * X + np.roll(X, (-3, 1), (0, 1))]
+    assert_same(run(text.encode(), X), want)
+
+
+def test_new_protos_state_an_order_in_place_of_a_type(run):
+    body, _, want = CASES["a total order"]
+    old, new = field(72, b"TOTALORDER"), field(102, b"TOTAL") + field(900, b"xx")
+    program = proto(module(body))
+    assert old in program
+    assert_same(run(program.replace(old, new), X), want)
 
 
 def test_a_computation_needs_no_module(run):
@@ -244,6 +257,9 @@ def test_wrappers_of_a_proto(run):
         ("{{0,1},{2,3}}", [[0, 1], [2, 3]]),
         ("[2,3]<=[3,2]T(1,0)", [[0, 2, 4], [1, 3, 5]]),
         ("mesh['a'=2,'b'=3] {'a'}", [[0, 3], [1, 4], [2, 5]]),
+        ("mesh['a'=2,'b'=2], device_ids=(3,0,2,1) {'a'}", [[3, 2], [0, 1]]),
+        ("mesh['a'=2,'b'=3], device_ids=([3,2]T(1,0)) {'b'}", [[0, 2, 4], [1, 3, 5]]),
+        ("mesh['a'=4,'b'=2] {'b','a':(1)2}", [[0, 4, 1, 5], [2, 6, 3, 7]]),
     ],
 )
 def test_replica_groups(command, groups, want):

@@ -68,6 +68,7 @@ FOREIGN = {
     "a jaxpr": b"{ lambda ; a:f32[]. let b:f32[] = sin a in (b,) }",
     "a protocol buffer in text form": b'name: "jit_f"\nentry_computation_name: "main"\n',
     "truncated: its UTF-16 text": TEXTS["mlir"].encode("utf-16")[:-1],
+    "if the file is truncated, write it again": TEXTS["mlir"].encode()[:-20],
     "binary data of no known kind": bytes(range(1, 200)),
     "empty": b"",
 }
@@ -75,7 +76,7 @@ FOREIGN = {
 
 @pytest.mark.parametrize("message", FOREIGN)
 def test_other_kinds_are_named(command, message):
-    assert re.search(f"program: .*{message}", command("inspect", FOREIGN[message], status=1))
+    assert re.search(f"program:.*{message}", command("inspect", FOREIGN[message], status=1))
 
 
 def test_folders_are_named(hlorun, tmp_path):

@@ -2,8 +2,6 @@
 #include "read/hlo/model.h"
 #include "read/words.h"
 
-enum { MOST_DEVICES = 1 << 16 };
-
 ir_attr hlo_integer(hlorun_dtype dtype, int64_t value) {
   return (ir_attr){.kind = IR_ATTR_INT, .dtype = dtype, .integer = value};
 }
@@ -21,86 +19,6 @@ bool hlo_text(hlo_module *h, ir_attr_kind kind, span text, ir_attr *out) {
                    .text = arena_copy_string(&h->m.scratch.memory, text.start, text.length),
                    .length = text.length};
   return out->text || ir_fail_no_memory(&h->m.b);
-}
-
-static int64_t *new_matrix(hlo_module *h, int64_t height, int64_t width, ir_attr *out) {
-  if (height * width > MOST_DEVICES) {
-    HLO_UNSUPPORTED(h, "a list of devices may have at most %d entries", MOST_DEVICES);
-    return NULL;
-  }
-  int64_t *items = ir_allocate(&h->m.b, (size_t)(height * width), sizeof *items);
-  *out = (ir_attr){.kind = IR_ATTR_TENSOR,
-                   .type = ir_tensor_type(&h->m.b, HLORUN_I64, 2, (int64_t[]){height, width}),
-                   .data = items};
-  return out->type ? items : NULL;
-}
-
-bool hlo_matrix(hlo_module *h, ir_ints items, int width, ir_attr *out) {
-  int height = items.count / width;
-  int64_t *copy = new_matrix(h, height, width, out);
-  for (int i = 0; copy && i < height * width; i++) copy[i] = items.items[i];
-  return copy != NULL;
-}
-
-bool hlo_rows(hlo_module *h, hlo_row_list rows, ir_attr *out) {
-  int64_t width = 0;
-  for (int i = 0; i < rows.count; i++) width = max_i64(width, rows.items[i].count);
-  int64_t *next = new_matrix(h, rows.count, width, out);
-  for (int i = 0; next && i < rows.count; i++)
-    for (int j = 0; j < width; j++) *next++ = j < rows.items[i].count ? rows.items[i].items[j] : -1;
-  return next != NULL;
-}
-
-static bool fail_groups(hlo_module *h) {
-  return HLO_INVALID(h, "the replica groups do not divide an array of up to %d devices",
-                     MOST_DEVICES);
-}
-
-bool hlo_iota_groups(hlo_module *h, int64_t size, ir_ints dims, ir_ints permutation, ir_attr *out) {
-  int64_t strides[IR_MAX_RANK];
-  int64_t count = 1;
-  if (dims.count > IR_MAX_RANK || (permutation.count != 0 && permutation.count != dims.count))
-    return fail_groups(h);
-  for (int d = dims.count - 1; d >= 0; d--) {
-    strides[d] = count;
-    if (dims.items[d] < 1 || dims.items[d] > MOST_DEVICES / count ||
-        (permutation.count > 0 && !ir_ints_contain(permutation, d)))
-      return fail_groups(h);
-    count *= dims.items[d];
-  }
-  if (size < 1 || count % size != 0) return fail_groups(h);
-  int64_t *devices = new_matrix(h, count / size, size, out);
-  for (int64_t i = 0; devices && i < count; i++) {
-    int64_t rest = i;
-    for (int d = dims.count - 1; d >= 0; d--) {
-      int64_t axis = permutation.count > 0 ? permutation.items[d] : d;
-      devices[i] += rest % dims.items[axis] * strides[axis];
-      rest /= dims.items[axis];
-    }
-  }
-  return devices != NULL;
-}
-
-bool hlo_mesh_groups(hlo_module *h, ir_ints axis_sizes, ir_ints axes, ir_attr *out) {
-  int_list order = {0};
-  int64_t size = 1;
-  if (axis_sizes.count > IR_MAX_RANK) return fail_groups(h);
-  for (int64_t d = 0; d < axis_sizes.count; d++)
-    CHECK(ir_ints_contain(axes, d) || HLO_PUSH(h, &order, d));
-  for (int i = 0; i < axes.count; i++) {
-    int64_t axis = axes.items[i];
-    if (axis < 0 || axis >= axis_sizes.count ||
-        __builtin_mul_overflow(size, axis_sizes.items[axis], &size))
-      return fail_groups(h);
-    CHECK(HLO_PUSH(h, &order, axis));
-  }
-  return hlo_iota_groups(h, size, axis_sizes, ints_of(order), out);
-}
-
-bool hlo_refuse_mesh(hlo_module *h) {
-  return HLO_UNSUPPORTED(h,
-                         "replica groups over parts of a mesh's axes, or over a mesh with its own "
-                         "order of devices, are not supported; export the program as StableHLO");
 }
 
 bool hlo_precisions(hlo_module *h, ir_ints levels, ir_attr *out) {

@@ -138,16 +138,6 @@ int hlo_leaf_at_path(const hlo_shape *shape, ir_ints path);  // -1 if that is no
 ir_attr hlo_integer(hlorun_dtype dtype, int64_t value);
 bool hlo_integers(hlo_module *h, ir_ints list, ir_attr *out);
 bool hlo_text(hlo_module *h, ir_attr_kind kind, span text, ir_attr *out);
-// Rows of `width` integers.
-bool hlo_matrix(hlo_module *h, ir_ints items, int width, ir_attr *out);
-typedef LIST(ir_ints) hlo_row_list;
-// Rows that may differ in length.
-bool hlo_rows(hlo_module *h, hlo_row_list rows, ir_attr *out);
-// Groups of `size` devices, numbered through an array of shape `dims` that is then transposed.
-bool hlo_iota_groups(hlo_module *h, int64_t size, ir_ints dims, ir_ints permutation, ir_attr *out);
-// The groups of devices that differ only along some axes of a mesh.
-bool hlo_mesh_groups(hlo_module *h, ir_ints axis_sizes, ir_ints axes, ir_attr *out);
-bool hlo_refuse_mesh(hlo_module *h);  // one with an order of its own, or with parts of axes
 bool hlo_precisions(hlo_module *h, ir_ints levels, ir_attr *out);
 // These add a field, or leave it out where it says nothing.
 bool hlo_add_number(hlo_module *h, hlo_instruction *to, const hlo_field *field, int64_t value);
@@ -157,5 +147,28 @@ bool hlo_add_attribute(hlo_module *h, hlo_instruction *to, const char *name, ir_
 bool hlo_add_literal(hlo_module *h, hlo_instruction *to, const ir_type *type, const void *elements);
 bool hlo_add_defaults(hlo_module *h, hlo_instruction *to);
 const ir_attr *hlo_attribute(const hlo_instruction *instruction, const char *name);  // or NULL
+
+// groups.c
+// Rows of `width` integers.
+bool hlo_matrix(hlo_module *h, ir_ints items, int width, ir_attr *out);
+typedef LIST(ir_ints) hlo_row_list;
+// Rows that may differ in length.
+bool hlo_rows(hlo_module *h, hlo_row_list rows, ir_attr *out);
+// Groups of `size` devices, numbered through an array of shape `dims` that is then transposed.
+bool hlo_iota_groups(hlo_module *h, int64_t size, ir_ints dims, ir_ints permutation, ir_attr *out);
+
+// An axis of a mesh, or with a size its part after the first `outer_size`.
+typedef struct hlo_axis {
+  int64_t index, outer_size, size;
+} hlo_axis;
+
+// The devices of a group differ only along `axes`.
+typedef struct hlo_mesh_groups {
+  ir_ints axis_sizes;
+  ir_attr device_ids;  // of any shape; left empty, they count up
+  LIST(hlo_axis) axes;
+} hlo_mesh_groups;
+
+bool hlo_groups_of_mesh(hlo_module *h, const hlo_mesh_groups *mesh, ir_attr *out);
 
 #endif

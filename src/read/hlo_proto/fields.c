@@ -43,41 +43,47 @@ static bool read_listed_groups(hlo_module *h, byte_reader message, uint32_t numb
   return hlo_rows(h, rows, out);
 }
 
-static bool read_iota_groups(hlo_module *h, byte_reader iota, ir_attr *out) {
-  enum { GROUP_SIZE = 2, DIMS, PERMUTATION };
+// The permutation is the field after the dimensions.
+static bool read_iota(hlo_module *h, byte_reader message, uint32_t dims_number, int64_t group_size,
+                      ir_attr *out) {
   ir_ints dims;
   ir_ints permutation;
-  return proto_integers_in(h, iota, DIMS, &dims) &&
-         proto_integers_in(h, iota, PERMUTATION, &permutation) &&
-         hlo_iota_groups(h, number_in(iota, GROUP_SIZE), dims, permutation, out);
+  return proto_integers_in(h, message, dims_number, &dims) &&
+         proto_integers_in(h, message, dims_number + 1, &permutation) &&
+         hlo_iota_groups(h, group_size, dims, permutation, out);
 }
 
 static bool read_mesh_groups(hlo_module *h, byte_reader groups, ir_attr *out) {
   enum { MESH = 1, AXES };
   enum { MESH_AXES = 1, DEVICE_IDS, IOTA_TRANSFORM };
   enum { AXIS_INDEX = 1, SUB_AXIS, AXIS_SIZE = 2 };
-  byte_reader mesh = proto_find(groups, MESH).bytes;
-  if (proto_find(mesh, DEVICE_IDS).number || proto_find(mesh, IOTA_TRANSFORM).number)
-    return hlo_refuse_mesh(h);
+  byte_reader message = proto_find(groups, MESH).bytes;
+  proto_field iota = proto_find(message, IOTA_TRANSFORM);
+  hlo_mesh_groups mesh = {0};
+  ir_ints listed;
+  CHECK(read_columns(h, message, MESH_AXES, AXIS_SIZE, 1, &mesh.axis_sizes) &&
+        proto_integers_in(h, message, DEVICE_IDS, &listed) &&
+        (iota.number ? read_iota(h, iota.bytes, 1, 1, &mesh.device_ids)
+                     : hlo_integers(h, listed, &mesh.device_ids)));
   EACH_FIELD(axis, groups, AXES) {
-    if (proto_find(axis.is.bytes, SUB_AXIS).number) return hlo_refuse_mesh(h);
+    byte_reader part = proto_find(axis.is.bytes, SUB_AXIS).bytes;
+    hlo_axis read = {number_in(axis.is.bytes, AXIS_INDEX), number_in(part, 1), number_in(part, 2)};
+    CHECK(HLO_PUSH(h, &mesh.axes, read));
   }
-  ir_ints sizes;
-  ir_ints axes;
-  return read_columns(h, mesh, MESH_AXES, AXIS_SIZE, 1, &sizes) &&
-         read_columns(h, groups, AXES, AXIS_INDEX, 1, &axes) &&
-         hlo_mesh_groups(h, sizes, axes, out);
+  return hlo_groups_of_mesh(h, &mesh, out);
 }
 
 // Releases have kept them in four places.
 static bool read_groups(hlo_module *h, byte_reader instruction, uint32_t oldest, ir_attr *out) {
   enum { DEVICE_LIST = 87, IOTA = 92, MESH_AXES = 93 };
   enum { LISTED = 1, LISTED_IOTA };
+  enum { GROUP_SIZE = 2, IOTA_DIMS };
   proto_field list = proto_find(instruction, DEVICE_LIST);
   proto_field iota =
       list.number ? proto_find(list.bytes, LISTED_IOTA) : proto_find(instruction, IOTA);
   proto_field mesh = proto_find(instruction, MESH_AXES);
-  if (iota.number) return read_iota_groups(h, iota.bytes, out);
+  if (iota.number)
+    return read_iota(h, iota.bytes, IOTA_DIMS, number_in(iota.bytes, GROUP_SIZE), out);
   if (mesh.number) return read_mesh_groups(h, mesh.bytes, out);
   return list.number ? read_listed_groups(h, list.bytes, LISTED, out)
                      : read_listed_groups(h, instruction, oldest, out);

@@ -127,22 +127,33 @@ static bool parse_rows(hlo_parser *p, hlo_row_list *out) {
   return hlo_ok(&p->h);
 }
 
+// [4,2]T(1,0)
+static bool parse_iota(hlo_parser *p, int64_t group_size, ir_attr *out) {
+  ir_ints dims;
+  ir_ints permutation = {0};
+  return hlo_parse_integers(p, "[", "]", &dims) &&
+         (!hlo_accept(p, "T(") || hlo_parse_integers(p, "", ")", &permutation)) &&
+         hlo_iota_groups(&p->h, group_size, dims, permutation, out);
+}
+
 // [2,4]<=[4,2]T(1,0)
 static bool parse_iota_groups(hlo_parser *p, ir_attr *out) {
   ir_ints shape;
-  ir_ints dims;
-  ir_ints permutation = {0};
   return hlo_parse_integers(p, "[", "]", &shape) && hlo_expect(p, "<=") &&
-         hlo_parse_integers(p, "[", "]", &dims) &&
-         (!hlo_accept(p, "T(") || hlo_parse_integers(p, "", ")", &permutation)) &&
-         hlo_iota_groups(&p->h, shape.count == 2 ? shape.items[1] : 0, dims, permutation, out);
+         parse_iota(p, shape.count == 2 ? shape.items[1] : 0, out);
 }
 
-// mesh['x'=2,'y'=4] {'y'}
+static bool parse_device_ids(hlo_parser *p, ir_attr *out) {
+  ir_ints listed;
+  CHECK(hlo_expect(p, "device_ids") && hlo_expect(p, "=") && hlo_expect(p, "("));
+  if (hlo_peek(p) == '[') return parse_iota(p, 1, out) && hlo_expect(p, ")");
+  return hlo_parse_integers(p, "", ")", &listed) && hlo_integers(&p->h, listed, out);
+}
+
+// mesh['x'=2,'y'=4], device_ids=([4,2]T(1,0)) {'x','y':(1)2}
 static bool parse_mesh_groups(hlo_parser *p, ir_attr *out) {
   LIST(span) names = {0};
   int_list sizes = {0};
-  int_list axes = {0};
   span name;
   CHECK(hlo_expect(p, "["));
   for (int i = 0; i <= IR_MAX_RANK && hlo_next_item(p, i, "]"); i++) {
@@ -150,15 +161,17 @@ static bool parse_mesh_groups(hlo_parser *p, ir_attr *out) {
     CHECK(hlo_parse_string(p, &name) && hlo_expect(p, "=") && hlo_parse_integer(p, &size) &&
           HLO_PUSH(&p->h, &names, name) && HLO_PUSH(&p->h, &sizes, size));
   }
-  if (hlo_peek(p) != '{') return hlo_refuse_mesh(&p->h);
-  CHECK(hlo_expect(p, "{"));
+  hlo_mesh_groups mesh = {.axis_sizes = ints_of(sizes)};
+  CHECK((!hlo_accept(p, ",") || parse_device_ids(p, &mesh.device_ids)) && hlo_expect(p, "{"));
   for (int i = 0; hlo_next_item(p, i, "}"); i++) {
-    CHECK(hlo_parse_string(p, &name) && (hlo_peek(p) != ':' || hlo_refuse_mesh(&p->h)));
-    int axis = 0;
-    while (axis < names.count && !span_equal(names.items[axis], name)) axis++;
-    CHECK(HLO_PUSH(&p->h, &axes, axis));
+    hlo_axis axis = {0};
+    CHECK(hlo_parse_string(p, &name));
+    while (axis.index < names.count && !span_equal(names.items[axis.index], name)) axis.index++;
+    CHECK(!hlo_accept(p, ":(") || (hlo_parse_integer(p, &axis.outer_size) && hlo_expect(p, ")") &&
+                                   hlo_parse_integer(p, &axis.size)));
+    CHECK(HLO_PUSH(&p->h, &mesh.axes, axis));
   }
-  return hlo_mesh_groups(&p->h, ints_of(sizes), ints_of(axes), out);
+  return hlo_ok(&p->h) && hlo_groups_of_mesh(&p->h, &mesh, out);
 }
 
 static bool parse_groups(hlo_parser *p, ir_attr *out) {
