@@ -8,7 +8,7 @@ from workloads import WORKLOADS, Draw
 
 
 @pytest.fixture(scope="module", autouse=True)
-def jax_types():
+def jax_defaults():
     """The workloads choose their own."""
 
 

@@ -8,10 +8,13 @@ from cases import numbered
 
 
 @pytest.fixture(scope="module", autouse=True)
-def jax_types():
-    """JAX's usual 32 bits, which importing the benchmark's workloads turns off."""
+def jax_defaults():
+    """32 bits, and source lines in locations. Importing the benchmark's workloads changes both."""
+    limit = jax.config.jax_traceback_in_locations_limit
+    jax.config.update("jax_traceback_in_locations_limit", 10)
     with jax.enable_x64(False):
         yield
+    jax.config.update("jax_traceback_in_locations_limit", limit)
 
 
 @pytest.fixture
