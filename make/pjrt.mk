@@ -1,9 +1,10 @@
 #   make test-cuda          compile the workloads for an H100, which needs no GPU
 #   make test-gpu           run them on an NVIDIA GPU, and time them beside JAX
 #   make test-jax DIR=jax   JAX's own tests on hlorun's plugin; ONE_IN=10 runs a sample
+#   make test-jax-workloads the workloads from JAX on that plugin, against XLA
 #   make bench-pjrt         a call through the host beside JAX; PLUGIN=hlorun times our plugin
 
-.PHONY: test-cuda test-gpu test-jax bench-pjrt cuda-setup
+.PHONY: test-cuda test-gpu test-jax test-jax-workloads bench-pjrt cuda-setup
 
 # Apart from the other, where JAX would find the plugin and look for a GPU in every test.
 CUDA_VENV ?= build/venv-cuda
@@ -30,6 +31,11 @@ test-jax: all
 	@tools/setup.sh python $(VENV) requirements.txt
 	@tools/setup.sh python $(VENV) tests/pjrt/requirements-jax-tests.txt
 	$(VENV)/bin/python tools/jax_tests.py $(BUILD)/libhlorun_pjrt.so $(DIR) --one-in $(ONE_IN) --jobs $(JOBS)
+
+test-jax-workloads: all
+	@tools/setup.sh python $(VENV) requirements.txt
+	PJRT_NAMES_AND_LIBRARY_PATHS=hlorun:$(abspath $(BUILD))/libhlorun_pjrt.so JAX_PLATFORMS=hlorun,cpu \
+	  $(VENV)/bin/python -m pytest tests/pjrt/jax_checks.py -k test_workloads
 
 bench-pjrt: all
 	@tools/setup.sh python $(VENV) requirements.txt

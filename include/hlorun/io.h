@@ -39,7 +39,7 @@ HLORUN_API hlorun_status hlorun_tensor_read(hlorun_client *client, const char *p
 typedef struct hlorun_weights hlorun_weights;  // named tensors in files, each read on demand
 
 // Reads the table of contents of a .npz file, a safetensors file, the JSON index of sharded
-// safetensors, or a folder that holds either an index, or safetensors files, or .npy files. The
+// safetensors, or a folder that holds an index, or else safetensors, .npy or .npz files. The
 // files must not change while *out, or a buffer read from it, lives. The caller frees *out with
 // hlorun_weights_free. Thread-safe.
 HLORUN_API hlorun_status hlorun_weights_open(const char *path, hlorun_weights **out,

@@ -96,7 +96,7 @@ static hlorun_status list_members(hlorun_weights *weights, const char *folder, D
 }
 
 static hlorun_status list_folder(hlorun_weights *weights, const char *folder, hlorun_error *err) {
-  static const file_kind kinds[] = {FILE_JSON, FILE_SAFETENSORS, FILE_NPY};
+  static const file_kind kinds[] = {FILE_JSON, FILE_SAFETENSORS, FILE_NPY, FILE_ZIP};
   DIR *listing = opendir(folder);
   if (!listing) return io_fail_with_errno(err, folder, "read");
   hlorun_status status = HLORUN_OK;
@@ -105,8 +105,9 @@ static hlorun_status list_folder(hlorun_weights *weights, const char *folder, hl
     status = list_members(weights, folder, listing, kinds[k], err);
   closedir(listing);
   if (status != HLORUN_OK || weights->count > 0) return status;
-  return IO_FAIL(err, HLORUN_NOT_FOUND, folder,
-                 "the folder holds no safetensors or .npy files: name the weight file itself");
+  return IO_FAIL(
+      err, HLORUN_NOT_FOUND, folder,
+      "the folder holds no safetensors, .npy or .npz files: name the weight file itself");
 }
 
 hlorun_status hlorun_weights_open(const char *path, hlorun_weights **out, hlorun_error *err) {

@@ -90,7 +90,8 @@ static bool rewrite(translator *t, const ir_op *op, decomposition *how) {
 }
 
 static bool copy_computations(translator *t, ir_functions *computations) {
-  const ir_function **copies = ir_allocate(&t->b, (size_t)computations->count, sizeof *copies);
+  const ir_function **copies =
+      ir_allocate(&t->b, (size_t)computations->count, sizeof(ir_function *));
   for (int i = 0; copies && i < computations->count; i++) {
     enum { NAME_SIZE = 32 };
     ir_region *body = translate_region(t, computations->items[i]->body);

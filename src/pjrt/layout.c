@@ -143,10 +143,10 @@ void layout_tile_dims(const pjrt_layout *layout, const hlorun_tensor_info *type,
 void layout_copy_tile(const pjrt_layout *layout, const hlorun_tensor_info *type, int tile,
                       char *whole, char *compact, bool into_whole) {
   int64_t dims[IR_MAX_RANK], strides[IR_MAX_RANK];
-  layout_tile_dims(layout, type, dims);
   int64_t stride = dtype_size(type->dtype), run = (int64_t)type->byte_size;
   int outer = 0;  // the dimensions after these lie in one run of bytes
   for (int d = layout->rank - 1; d >= 0; stride *= type->dims[d--]) {
+    dims[d] = type->dims[d] / layout->tiles[d];
     strides[d] = stride;
     whole += tile % layout->tiles[d] * dims[d] * stride;
     tile /= (int)layout->tiles[d];

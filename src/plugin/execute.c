@@ -115,11 +115,12 @@ SLOT(LoadedExecutable_Execute) {
   void *on_stack[POINTERS_ON_STACK];
   void **pointers = count <= POINTERS_ON_STACK ? on_stack : malloc(count * sizeof *pointers);
   if (!pointers) return plugin_no_memory();
+  PJRT_Buffer *none[1] = {NULL};  // a host need not give a list that would be empty
   call c = {
       .executable = e,
       .options = args->options,
-      .arguments = e->argument_count > 0 ? args->argument_lists[0] : NULL,
-      .results = e->result_count > 0 ? args->output_lists[0] : NULL,
+      .arguments = e->argument_count > 0 ? args->argument_lists[0] : none,
+      .results = e->result_count > 0 ? args->output_lists[0] : none,
       .held = (storage **)pointers,
       .inputs = (const void **)pointers + e->argument_count,
       .outputs = pointers + 2 * e->argument_count,

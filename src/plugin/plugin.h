@@ -14,11 +14,10 @@ enum { PLUGIN_MAX_RANK = 64 };
 
 // ---- Errors ----
 
-// Never NULL.
 PJRT_Error *plugin_error(PJRT_Error_Code code, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((format(printf, 2, 3), returns_nonnull));
 PJRT_Error *plugin_error_from(const hlorun_error *err);
-PJRT_Error *plugin_no_memory(void);
+PJRT_Error *plugin_no_memory(void) __attribute__((returns_nonnull));
 #define REFUSE(...) plugin_error(PJRT_Error_Code_INVALID_ARGUMENT, __VA_ARGS__)
 #define UNSUPPORTED(...) plugin_error(PJRT_Error_Code_UNIMPLEMENTED, __VA_ARGS__)
 

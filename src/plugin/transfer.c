@@ -109,24 +109,17 @@ static void copy_tensor(const hlorun_tensor_info *info, void *to, const strides 
   }
 }
 
-static PJRT_Error *allocate(PJRT_Client *client, const hlorun_tensor_info *info,
-                            PJRT_Buffer **out) {
-  *out = buffer_new(client, info);
-  if (*out) (*out)->contents = storage_new(info->byte_size);
-  if (*out && (*out)->contents) return NULL;
-  buffer_free(*out);
-  *out = NULL;
-  return plugin_no_memory();
-}
-
-static PJRT_Error *borrow(PJRT_Client *client, const hlorun_tensor_info *info, void *data,
-                          void (*give_back)(void *, void *), void *lender, PJRT_Buffer **out) {
-  *out = buffer_new(client, info);
-  if (*out) (*out)->contents = storage_borrow(data, give_back, lender);
-  if (*out && (*out)->contents) return NULL;
-  buffer_free(*out);
-  *out = NULL;
-  return plugin_no_memory();
+// Takes over the contents, which may be NULL. NULL if memory runs out.
+static PJRT_Buffer *buffer_around(PJRT_Client *client, const hlorun_tensor_info *info,
+                                  storage *contents) {
+  PJRT_Buffer *buffer = contents ? buffer_new(client, info) : NULL;
+  if (buffer) {
+    buffer->contents = contents;
+  } else if (contents) {
+    contents->give_back = NULL;  // a loan that failed is not given back
+    storage_release(contents);
+  }
+  return buffer;
 }
 
 static void tell_lender(void *data, void *event) {
@@ -150,12 +143,15 @@ SLOT(Client_BufferFromHostBuffer) {
   PLUGIN_TRY(read_strides(&info, args->byte_strides, args->num_byte_strides, &given));
   if (!args->data && info.byte_size > 0) return REFUSE("the host buffer is NULL");
   if (may_share(args, &info, &given)) {
-    PLUGIN_TRY(borrow(args->client, &info, (void *)args->data, tell_lender, NULL, &args->buffer));
+    args->buffer =
+        buffer_around(args->client, &info, storage_borrow((void *)args->data, tell_lender, NULL));
+    if (!args->buffer) return plugin_no_memory();
     args->done_with_host_buffer = args->buffer->contents->lender = event_new_pending();
     if (args->done_with_host_buffer) return NULL;
     buffer_free(args->buffer);
   }
-  PLUGIN_TRY(allocate(args->client, &info, &args->buffer));
+  args->buffer = buffer_around(args->client, &info, storage_new(info.byte_size));
+  if (!args->buffer) return plugin_no_memory();
   strides plain = row_major(&info);
   copy_tensor(&info, args->buffer->contents->data, &plain, args->data, &given);
   pjrt_normalize_elements(info.dtype, args->buffer->contents->data, info.byte_size);
@@ -171,17 +167,20 @@ SLOT(Client_CreateViewOfDeviceBuffer) {
   if (!args->device_buffer_ptr || (uintptr_t)args->device_buffer_ptr % STORAGE_ALIGNMENT != 0)
     return REFUSE("Can't create a view from buffer with unaligned data: align it to %d bytes",
                   STORAGE_ALIGNMENT);
-  if (!args->on_delete_callback)
-    return borrow(args->client, &info, args->device_buffer_ptr, tell_lender, NULL, &args->buffer);
-  return borrow(args->client, &info, args->device_buffer_ptr, args->on_delete_callback,
-                args->on_delete_callback_arg, &args->buffer);
+  storage *lent = args->on_delete_callback
+                      ? storage_borrow(args->device_buffer_ptr, args->on_delete_callback,
+                                       args->on_delete_callback_arg)
+                      : storage_borrow(args->device_buffer_ptr, tell_lender, NULL);
+  args->buffer = buffer_around(args->client, &info, lent);
+  return args->buffer ? NULL : plugin_no_memory();
 }
 
 SLOT(Client_CreateUninitializedBuffer) {
   hlorun_tensor_info info;
   PLUGIN_TRY(describe(args->shape_element_type, args->shape_dims, args->shape_num_dims, &info));
   PLUGIN_TRY(require_row_major(&info, args->shape_layout));
-  PLUGIN_TRY(allocate(args->client, &info, &args->buffer));
+  args->buffer = buffer_around(args->client, &info, storage_new(info.byte_size));
+  if (!args->buffer) return plugin_no_memory();
   memset(args->buffer->contents->data, 0, info.byte_size);
   return NULL;
 }
@@ -226,7 +225,8 @@ SLOT(Buffer_CopyRawToHost) {
 }
 
 static PJRT_Error *duplicate(PJRT_Buffer *buffer, PJRT_Client *client, PJRT_Buffer **out) {
-  PLUGIN_TRY(allocate(client, &buffer->info, out));
+  *out = buffer_around(client, &buffer->info, storage_new(buffer->info.byte_size));
+  if (!*out) return plugin_no_memory();
   PJRT_Error *error = copy_bytes(buffer, 0, buffer->info.byte_size, (*out)->contents->data);
   if (!error) return NULL;
   buffer_free(*out);

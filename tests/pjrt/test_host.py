@@ -151,6 +151,30 @@ def test_an_all_reduce_in_shard_map(on_xla):
     assert_close(on_xla(jax.export.export(jax.jit(f))(sharded(x, "i", "j")), x), x[:2] + x[2:])
 
 
+SHARDED_HLO = """HloModule m, num_partitions=4
+add {
+  a = f32[] parameter(0)
+  b = f32[] parameter(1)
+  ROOT c = f32[] add(a, b)
+}
+ENTRY e {
+  x = f32[4,2] parameter(0), sharding={devices=[2,2]0,2,1,3}
+  rows = f32[4,2] custom-call(x), custom_call_target="Sharding", sharding={devices=[4,1]<=[4]}
+  row = f32[1,2] custom-call(rows), custom_call_target="SPMDFullToShardShape", sharding={manual}
+  sum = f32[1,2] all-reduce(row), channel_id=1, replica_groups={{0,1,2,3}},
+      use_global_device_ids=true, to_apply=add
+  each = f32[1,2] custom-call(sum), custom_call_target="Sharding", sharding={manual}
+  ROOT r = f32[1,2] custom-call(each), custom_call_target="SPMDShardToFullShape",
+      sharding={replicated}
+}"""
+
+
+def test_shardings_in_hlo_text(hlorun, tmp_path, xla_cpu_plugin):
+    (tmp_path / "p").write_text(SHARDED_HLO)
+    done = hlorun("run", "p", "[[1,2],[3,4],[5,6],[7,8]]", "--plugin", xla_cpu_plugin, env=QUIET)
+    assert "[[16, 20]]" in done.stdout
+
+
 @pytest.mark.parametrize("plugin", ["xla_cpu_plugin", "own_plugin"])
 def test_the_disk_cache(hlorun, tmp_path, request, plugin):
     flags = "--plugin", request.getfixturevalue(plugin), "--cache", "a/b"

@@ -7,6 +7,7 @@ from pathlib import Path
 def test_jax_on_the_plugin(own_plugin):
     env = {"PJRT_NAMES_AND_LIBRARY_PATHS": f"hlorun:{own_plugin}", "JAX_PLATFORMS": "hlorun,cpu"}
     command = [sys.executable, "-m", "pytest", Path(__file__).with_name("jax_checks.py")]
+    command += ["-k", "not test_workloads or kalman"]  # `make test-jax-workloads` has the rest
     done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

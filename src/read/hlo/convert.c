@@ -175,6 +175,21 @@ static bool mark_donations(converter *c, ir_function *entry, const int *first_le
   return true;
 }
 
+static bool mark_shardings(converter *c, ir_function *entry, const int *first_leaves) {
+  for (int i = 0; i < c->h->entry->parameter_count; i++) {
+    const hlo_instruction *parameter = c->h->entry->parameters[i];
+    if (!parameter->shape.type || parameter->sharding.length == 0) continue;
+    ir_attr sharding = {.kind = IR_ATTR_STRING,
+                        .name = "mhlo.sharding",
+                        .text = keep_name(c->b, parameter->sharding),
+                        .length = parameter->sharding.length};
+    const ir_attr *others = ir_attr_with(&c->b->module->memory, NULL, &sharding);
+    if (!sharding.text || !others) return ir_fail_no_memory(c->b);
+    entry->arg_info[first_leaves[i]].others = others;
+  }
+  return true;
+}
+
 static bool describe_module(hlo_module *h) {
   ir_attr entries[3];
   ir_attr attributes = {.kind = IR_ATTR_DICTIONARY, .items = entries};
@@ -201,5 +216,6 @@ bool hlo_convert_module(hlo_module *h) {
   CHECK(entry && first_leaves);
   for (int i = 0; i < h->entry->parameter_count; i++)
     first_leaves[i + 1] = first_leaves[i] + h->entry->parameters[i]->shape.leaf_count;
-  return name_arguments(&c, entry, first_leaves) && mark_donations(&c, entry, first_leaves);
+  return name_arguments(&c, entry, first_leaves) && mark_donations(&c, entry, first_leaves) &&
+         mark_shardings(&c, entry, first_leaves);
 }

@@ -95,7 +95,8 @@ bool hlo_convert_custom_call(conversion *v) {
   const hlo_custom_call *call = v->instruction.custom_call;
   const char *target = ir_attr_text(hlo_attribute(&v->instruction, "call_target_name"));
   span name = span_of(target ? target : "");
-  if (span_is_among(name, markers) && keeps_types(v)) {
+  span sharding = v->instruction.sharding;
+  if (span_is_among(name, markers) && keeps_types(v) && sharding.length == 0) {
     v->results = (value_list){v->instruction.shape.leaf_count, v->operands.items};
     return true;
   }
@@ -106,7 +107,9 @@ bool hlo_convert_custom_call(conversion *v) {
   CHECK(hlo_convert_library_call(v, name));
   if (v->results.count > 0) return true;
   CHECK(hlo_keep_attributes(v, "call_target_name has_side_effect api_version replica_groups"));
-  ir_attr own_name;
+  ir_attr own_name, spelled;
+  CHECK(sharding.length == 0 || (hlo_text(v->c->h, IR_ATTR_STRING, sharding, &spelled) &&
+                                 hlo_set_attribute(v, "mhlo.sharding", spelled)));
   if (strcmp(v->instruction.opcode->name, "ragged-all-to-all") == 0)
     CHECK(hlo_text(v->c->h, IR_ATTR_STRING, span_of("ragged_all_to_all"), &own_name) &&
           hlo_set_attribute(v, "call_target_name", own_name));

@@ -42,7 +42,8 @@ typedef struct hlo_custom_call {
 
 typedef struct hlo_instruction {
   span name;
-  span op_name;  // from its metadata
+  span op_name;   // from its metadata
+  span sharding;  // only from the text of a module with several partitions
   ir_loc loc;
   const hlo_opcode *opcode;  // of an asynchronous op, the one that it starts
   hlo_phase phase;

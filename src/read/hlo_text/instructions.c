@@ -76,6 +76,8 @@ static bool parse_attribute(hlo_parser *p, hlo_instruction *instruction) {
   span key;
   CHECK(hlo_parse_name(p, "an attribute", &key) && hlo_expect(p, "="));
   if (span_is(key, "metadata")) return parse_metadata(p, instruction);
+  if (span_is(key, "sharding") && p->h.partition_count > 1)
+    return hlo_skip_value(p, &instruction->sharding);
   if (span_is_among(key,
                     "calls to_apply body select true_computation branch_computations "
                     "called_computations"))
