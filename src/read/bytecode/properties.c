@@ -179,7 +179,7 @@ static bool gather(bytecode_reader *r, uint64_t op_name, uint64_t dictionary, ui
   }
   append_all(&list, discardable);
   *out = (ir_attr){.kind = IR_ATTR_DICTIONARY, .count = list.count, .items = list.items};
-  if (!schema->is_vhlo) return true;
+  if (!schema->is_vhlo || !schema->properties) return true;
   entry_list restored = {bc_allocate_scratch(r, (size_t)list.count, sizeof(ir_attr)), 0};
   CHECK(restored.items && restore_stablehlo(r, schema, out, &restored));
   out->count = restored.count;

@@ -89,7 +89,7 @@ bool hlo_groups_of_mesh(hlo_module *h, const hlo_mesh_groups *mesh, ir_attr *out
     if (size < 1 || size > MOST_DEVICES / count) return fail_groups(h);
     count *= size;
   }
-  mesh_digit digits[IR_MAX_RANK];
+  mesh_digit digits[IR_MAX_RANK] = {0};
   int digit_count = mesh->axes.count;
   int64_t width = 1;
   for (int i = 0; i < digit_count; i++) {

@@ -37,7 +37,7 @@ static bool read_columns(hlo_module *h, byte_reader message, uint32_t number, ui
 static bool read_listed_groups(hlo_module *h, byte_reader message, uint32_t number, ir_attr *out) {
   hlo_row_list rows = {0};
   EACH_FIELD(group, message, number) {
-    ir_ints row;
+    ir_ints row = {0};
     CHECK(proto_integers_in(h, group.is.bytes, 1, &row) && HLO_PUSH(h, &rows, row));
   }
   return hlo_rows(h, rows, out);
@@ -46,8 +46,8 @@ static bool read_listed_groups(hlo_module *h, byte_reader message, uint32_t numb
 // The permutation is the field after the dimensions.
 static bool read_iota(hlo_module *h, byte_reader message, uint32_t dims_number, int64_t group_size,
                       ir_attr *out) {
-  ir_ints dims;
-  ir_ints permutation;
+  ir_ints dims = {0};
+  ir_ints permutation = {0};
   return proto_integers_in(h, message, dims_number, &dims) &&
          proto_integers_in(h, message, dims_number + 1, &permutation) &&
          hlo_iota_groups(h, group_size, dims, permutation, out);
@@ -60,7 +60,7 @@ static bool read_mesh_groups(hlo_module *h, byte_reader groups, ir_attr *out) {
   byte_reader message = proto_find(groups, MESH).bytes;
   proto_field iota = proto_find(message, IOTA_TRANSFORM);
   hlo_mesh_groups mesh = {0};
-  ir_ints listed;
+  ir_ints listed = {0};
   CHECK(read_columns(h, message, MESH_AXES, AXIS_SIZE, 1, &mesh.axis_sizes) &&
         proto_integers_in(h, message, DEVICE_IDS, &listed) &&
         (iota.number ? read_iota(h, iota.bytes, 1, 1, &mesh.device_ids)
@@ -97,7 +97,7 @@ static bool is_in_rows(const hlo_field *field) {
 static bool read_compound(hlo_module *h, byte_reader message, uint32_t number, uint32_t column,
                           const hlo_field *field, ir_attr *out) {
   enum { PADDING_LOW = 3 };
-  ir_ints list;
+  ir_ints list = {0};
   if (is_in_rows(field))
     return read_columns(h, message, number, column, 1, &list) && hlo_integers(h, list, out);
   switch (field->kind) {

@@ -81,7 +81,7 @@ static void copy_to_row_major(const hlo_shape *shape, const char *from, char *to
   int64_t offset = 0;
   for (int64_t n = 0; n < type->count; n++, from += size) {
     memcpy(to + (size_t)offset * size, from, size);
-    for (int i = 0; i < type->rank; i++) {
+    for (int i = 0; i < shape->layout.count; i++) {
       int64_t d = shape->layout.items[i];
       offset += strides[d];
       if (++index[i] < type->dims[d]) break;

@@ -10,8 +10,8 @@
   for (struct {                            \
          byte_reader rest;                 \
          proto_field is;                   \
-       } field = {.rest = (message)};      \
-       proto_next_of(&field.rest, number, &field.is);)
+       }(field) = {.rest = (message)};     \
+       proto_next_of(&(field).rest, number, &(field).is);)
 
 static inline span text_of(proto_field field) {
   return (span){(const char *)field.bytes.at, bytes_left(&field.bytes)};

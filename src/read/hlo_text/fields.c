@@ -109,7 +109,7 @@ static bool parse_label(hlo_parser *p, const hlo_field *field, int64_t *out) {
 static bool parse_spatial_labels(hlo_parser *p, const hlo_field *field, int_list *out) {
   span labels;
   CHECK(parse_labels(p, field->detail[0], &labels));
-  for (char digit = '0'; digit <= '9'; digit++) {
+  for (int digit = '0'; digit <= '9'; digit++) {
     const char *found = memchr(labels.start, digit, labels.length);
     if (!found) break;
     CHECK(HLO_PUSH(&p->h, out, found - labels.start));
