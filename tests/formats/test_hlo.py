@@ -38,7 +38,8 @@ CASES = {
         [X.T.reshape(2, 1, 3)],
     ),
     "a bitcast to other widths": (
-        "a = u8[24]{0} bitcast(x)\n b = s16[12]{0} bitcast(a)\n ROOT t = (u8[24], s16[12]) tuple(a, b)",
+        """a = u8[24]{0} bitcast(x)\n b = s16[12]{0} bitcast(a)
+           ROOT t = (u8[24], s16[12]) tuple(a, b)""",
         "",
         [X.ravel().view(np.uint8), X.ravel().view(np.int16)],
     ),
@@ -130,7 +131,8 @@ CASES = {
     "a triangular solve": (
         """a = f32[2,2] constant({{4, 2}, {2, 10}})
            l = f32[2,2] cholesky(a), lower=true
-           ROOT y = f32[2,3] triangular-solve(l, x), left_side=true, lower=true, transpose_a=TRANSPOSE""",
+           ROOT y = f32[2,3] triangular-solve(l, x), left_side=true, lower=true,
+             transpose_a=TRANSPOSE""",
         "",
         [np.linalg.solve(np.float32([[2, 1], [0, 3]]), X)],
     ),
@@ -145,14 +147,15 @@ CASES = {
     "a ragged product": (
         """w = f32[2,3,1] constant({{{1}, {1}, {1}}, {{1}, {0}, {2}}})
            n = s32[2] constant({1, 1})
-           ROOT y = f32[2,1] ragged-dot(x, w, n), lhs_contracting_dims={1}, rhs_contracting_dims={1},
-             lhs_ragged_dims={0}, rhs_group_dims={0}""",
+           ROOT y = f32[2,1] ragged-dot(x, w, n), lhs_contracting_dims={1},
+             rhs_contracting_dims={1}, lhs_ragged_dims={0}, rhs_group_dims={0}""",
         "",
         [np.float32([[2.5], [-3.5]])],
     ),
     "a scaled product": (
         """s = f32[2,1] constant({{2}, {4}})
-           ROOT y = f32[2,2] scaled-dot(x, x, s, s), lhs_contracting_dims={1}, rhs_contracting_dims={1}""",
+           ROOT y = f32[2,2] scaled-dot(x, x, s, s), lhs_contracting_dims={1},
+             rhs_contracting_dims={1}""",
         "",
         [X @ X.T * np.float32([[4, 8], [8, 16]])],
     ),
@@ -296,7 +299,8 @@ def test_a_call_of_cublas(run):
     text = module(
         f"""c = f32[2,2]{{1,0}} constant({{{{4, 2}}, {{3, 9}}}})\n b = f32[2] constant({{1, -1}})
         y = (f32[2,2]{{1,0}}, s8[64]{{0}}) custom-call(x, x, c, b),
-          custom_call_target="__cublas$lt$matmul", backend_config={json.dumps({"gemm_backend_config": config})}
+          custom_call_target="__cublas$lt$matmul",
+          backend_config={json.dumps({"gemm_backend_config": config})}
         ROOT z = f32[2,2] get-tuple-element(y), index=0"""
     )
     want = jax.nn.gelu(-0.5 * X @ X.T + np.float32([[8, 4], [6, 18]]) + np.float32([1, -1]))

@@ -56,7 +56,7 @@ FOREIGN = {
     "a TensorFlow SavedModel; export HLO": b"\x08\x01" + field(2, field(2, field(1, NODE))),
     "a TensorFlow GraphDef": field(1, NODE) * 3,
     "a Python pickle.*jax.export": pickle.dumps({"w": [1.0]}),
-    "a Git LFS pointer.*git lfs pull": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
+    "a Git LFS pointer.*git lfs pull": b"version https://git-lfs.github.com/spec/v1\nsize 9\n",
     "a NumPy array": written_by(lambda stream: np.save(stream, np.zeros(2))),
     "a zip archive": written_by(lambda stream: np.savez(stream, w=np.zeros(2))),
     "a safetensors file": (8).to_bytes(8, "little") + b'{"w":{}}',

@@ -82,6 +82,15 @@ static bool starts_group(const mesh_digit *digits, int count, int64_t position) 
   return true;
 }
 
+static int64_t member_offset(const mesh_digit *digits, int count, int64_t width, int64_t member) {
+  int64_t offset = 0;
+  for (int i = 0; i < count; i++) {
+    width /= digits[i].size;
+    offset += member / width % digits[i].size * digits[i].stride;
+  }
+  return offset;
+}
+
 bool hlo_groups_of_mesh(hlo_module *h, const hlo_mesh_groups *mesh, ir_attr *out) {
   int64_t count = 1;
   for (int d = 0; d < mesh->axis_sizes.count; d++) {
@@ -89,7 +98,7 @@ bool hlo_groups_of_mesh(hlo_module *h, const hlo_mesh_groups *mesh, ir_attr *out
     if (size < 1 || size > MOST_DEVICES / count) return fail_groups(h);
     count *= size;
   }
-  mesh_digit digits[IR_MAX_RANK] = {0};
+  mesh_digit digits[IR_MAX_RANK];
   int digit_count = mesh->axes.count;
   int64_t width = 1;
   for (int i = 0; i < digit_count; i++) {
@@ -103,9 +112,7 @@ bool hlo_groups_of_mesh(hlo_module *h, const hlo_mesh_groups *mesh, ir_attr *out
   int64_t filled = 0;
   for (int64_t first = 0; devices && first < count; first++) {
     for (int64_t member = 0; member < width && starts_group(digits, digit_count, first); member++) {
-      int64_t position = first;
-      for (int64_t i = digit_count - 1, rest = member; i >= 0; rest /= digits[i--].size)
-        position += rest % digits[i].size * digits[i].stride;
+      int64_t position = first + member_offset(digits, digit_count, width, member);
       if (position >= count || filled == count) return fail_groups(h);
       devices[filled++] = id_count > 0 ? ir_attr_int_at(&mesh->device_ids, position) : position;
     }
