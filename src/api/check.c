@@ -2,7 +2,7 @@
 #include "hlorun/check.h"
 
 #include "api/program.h"
-#include "check/check.h"
+#include "check/harness.h"
 #include "passes/regions.h"
 
 // All that one test owns.

@@ -1,10 +1,10 @@
 #ifndef HLORUN_API_CLIENT_H
 #define HLORUN_API_CLIENT_H
 
-#include "api/engine.h"
 #include "api/registry.h"
 #include "base/task_queue.h"
 #include "base/watchdog.h"
+#include "engine/engine.h"
 
 struct hlorun_client {
   ref_count refs;

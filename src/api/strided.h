@@ -2,7 +2,7 @@
 #ifndef HLORUN_API_STRIDED_H
 #define HLORUN_API_STRIDED_H
 
-#include "api/engine.h"
+#include "engine/engine.h"
 
 // The space's handle, from the client's allocator. Nothing is allocated in the space itself.
 typedef struct strided_view {

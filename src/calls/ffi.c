@@ -4,7 +4,7 @@
 
 #include "calls/ffi_services.h"
 #include "calls/site.h"
-#include "passes/regions.h"
+#include "ir/splat.h"
 
 typedef struct ffi_site {
   const hlorun_allocator *allocator;
@@ -58,9 +58,8 @@ static void *to_scalar(arena *memory, const ir_attr *attr) {
 }
 
 static void *to_array(arena *memory, const ir_attr *attr) {
-  ir_op constant = {.attrs.constant = {attr->data, attr->splat}};
   ffi_array array = {ffi_dtype(attr->type->dtype), (size_t)attr->type->count,
-                     expand_constant(memory, &(ir_value){.type = attr->type, .op = &constant})};
+                     ir_all_elements(memory, attr->type, attr->data, attr->splat)};
   return array.dtype ? arena_copy(memory, &array, 1, sizeof array) : NULL;
 }
 

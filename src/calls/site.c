@@ -1,6 +1,6 @@
 #include "calls/site.h"
 
-#include "check/check.h"
+#include "calls/check.h"
 #include "ir/build.h"
 
 hlorun_status call_site_fail(const call_site *site, hlorun_status status, const char *message,

@@ -12,7 +12,7 @@
 typedef enum call_kind {
   CALL_REGISTERED,   // whatever the user has registered for the target
   CALL_LAPACK,       // the target is a Fortran symbol, such as dsyevd_
-  CALL_CHECK,        // one of the comparisons of check/check.h
+  CALL_CHECK,        // one of the comparisons of calls/check.h
   CALL_RANDOM_STATE  // gives a new Philox state: u64 {seed, 0, number of the draw}
 } call_kind;
 

@@ -1,5 +1,5 @@
 // Turns a test's constants into arguments, and what it checks into results.
-#include "check/check.h"
+#include "check/harness.h"
 #include "passes/refine.h"
 #include "passes/translate.h"
 

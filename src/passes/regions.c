@@ -1,5 +1,7 @@
 #include "passes/regions.h"
 
+#include "ir/splat.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,13 +100,8 @@ void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element) {
 }
 
 const void *expand_constant(arena *memory, const ir_value *constant) {
-  const void *data = constant->op->attrs.constant.data;
-  if (!constant->op->attrs.constant.splat || constant->type->count == 1) return data;
-  size_t size = (size_t)dtype_size(constant->type->dtype);
-  char *copies = arena_allocate(memory, (size_t)constant->type->count, size);
-  for (int64_t i = 0; copies && i < constant->type->count; i++)
-    memcpy(copies + (size_t)i * size, data, size);
-  return copies;
+  const ir_attrs *attrs = &constant->op->attrs;
+  return ir_all_elements(memory, constant->type, attrs->constant.data, attrs->constant.splat);
 }
 
 bool may_not_end(const ir_op *op) {

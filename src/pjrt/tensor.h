@@ -5,7 +5,7 @@
 #ifndef HLORUN_PJRT_TENSOR_H
 #define HLORUN_PJRT_TENSOR_H
 
-#include "api/engine.h"
+#include "engine/engine.h"
 #include "pjrt/shards.h"
 
 typedef struct device_tensor {

@@ -47,3 +47,11 @@ def test_the_example_finds_the_arm(build_dir):
     angle = math.atan2(float(y), float(x)) - 5 * math.hypot(float(x), float(y))
     assert int(arm) == round(3 * angle / math.tau) % 3
     assert float(probability) > 0.9
+
+
+@pytest.mark.parametrize("library", ["hlorun", "hlorun_io", "hlorun_pjrt"])
+def test_exported_symbols_are_those_on_the_list(build_dir, library):
+    """A released symbol stays for ever, so none may come or go unnoticed."""
+    symbols = output_of("nm", "--defined-only", "--dynamic", build_dir / f"lib{library}.so")
+    listed = Path(__file__).with_name("symbols") / f"lib{library}.txt"
+    assert sorted(line.split()[-1] for line in symbols.splitlines()) == listed.read_text().split()

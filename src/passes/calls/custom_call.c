@@ -1,7 +1,7 @@
 // Gives sites to the calls that leave the program.
 #include <stdio.h>
 
-#include "check/check.h"
+#include "calls/check.h"
 #include "passes/calls/calls.h"
 
 bool refuse_call(const decomposing *d, const char *format, ...) {

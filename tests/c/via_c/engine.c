@@ -2,7 +2,7 @@
 //
 //   HLORUN_TEST_TARGET  avx512, avx2, simd128 or c99 (default: as `hlorun aot` chooses)
 //   HLORUN_TEST_CC      the compiler and its flags (default: cc -O1)
-#include "api/engine.h"
+#include "engine/engine.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // The one interface behind the client, function and buffer handles.
-#ifndef HLORUN_API_ENGINE_H
-#define HLORUN_API_ENGINE_H
+#ifndef HLORUN_ENGINE_ENGINE_H
+#define HLORUN_ENGINE_ENGINE_H
 
 #include "base/block_store.h"
 #include "base/pool.h"

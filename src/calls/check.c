@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "check/check.h"
+#include "calls/check.h"
 
 typedef enum { EQUAL, WITHIN_TOLERANCE, WITHIN_ULPS } closeness;
 

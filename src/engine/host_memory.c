@@ -1,7 +1,7 @@
 // Tensors in the host's memory, as both built-in engines keep them.
 #include <string.h>
 
-#include "api/engine.h"
+#include "engine/engine.h"
 
 static hlorun_status host_allocate(const engine_context *context, const hlorun_tensor_info *type,
                                    void **out, hlorun_error *err) {

@@ -1,6 +1,6 @@
 // The CPU compiler as an engine.
-#include "api/engine.h"
 #include "cpu/cpu.h"
+#include "engine/engine.h"
 
 static hlorun_status native_compile(const engine_context *context, const engine_request *request,
                                     engine_executable *out, hlorun_error *err) {

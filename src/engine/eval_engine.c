@@ -5,10 +5,12 @@
 // goes.
 #include <string.h>
 
-#include "api/engine.h"
 #include "calls/site.h"
+#include "engine/engine.h"
 #include "eval/eval.h"
 #include "ir/print.h"
+#include "passes/effects.h"
+#include "passes/liveness.h"
 #include "passes/passes.h"
 
 typedef struct eval_executable {
@@ -37,9 +39,19 @@ static hlorun_status plan_detours(eval_executable *e, const int *donors, hlorun_
   return HLORUN_OK;
 }
 
+// An unused op may be of any size.
+static hlorun_status drop_dead_ops(ir_module *module, hlorun_error *err) {
+  TRY(pass_mark_effects(module, err));
+  arena scratch = {.allocator = module->memory.allocator};
+  bool done = sweep_dead_ops(&scratch, module, module->functions.items[0]->body);
+  arena_free(&scratch);
+  return done ? HLORUN_OK : FAIL_NO_MEMORY(err);
+}
+
 static hlorun_status prepare(eval_executable *e, const engine_request *request, hlorun_error *err) {
   TRY(pass_expand(request->module, request->entry, &e->module, err));
   e->body = e->module.functions.items[0]->body;
+  TRY(drop_dead_ops(&e->module, err));
   return plan_detours(e, request->donors, err);
 }
 

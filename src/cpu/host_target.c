@@ -1,3 +1,4 @@
+// Chooses among the back ends.
 #include "cpu/kernel/target.h"
 
 #include <string.h>
