@@ -1,4 +1,6 @@
 // How many processors this process may use, by its affinity mask and its cgroup's quota.
+#include "base/processors.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -34,7 +36,7 @@ static int64_t quota_of_group(const char *folder) {
     read_text(folder, "cpu.cfs_period_us", text);
   }
   int64_t period = strtoll(period_text, NULL, 10);
-  return quota > 0 && period > 0 ? ceil_div(quota, period) : NO_LIMIT;
+  return quota > 0 && period > 0 ? (quota - 1) / period + 1 : NO_LIMIT;
 }
 
 // The tightest quota from our group up to `mount`. Our group's path follows `key` in `groups`.
@@ -43,7 +45,8 @@ static int64_t quota_of_hierarchy(const char *groups, const char *key, const cha
   if (!entry) return NO_LIMIT;
   const char *group = entry + strlen(key);
   char folder[TEXT_SIZE];
-  snprintf(folder, sizeof folder, "%s%.*s", mount, (int)strcspn(group, "\n"), group);
+  int length = snprintf(folder, sizeof folder, "%s%.*s", mount, (int)strcspn(group, "\n"), group);
+  if (length < 0 || length >= TEXT_SIZE) return NO_LIMIT;
   int64_t quota = quota_of_group(folder);
   for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
     *slash = '\0';
@@ -52,19 +55,23 @@ static int64_t quota_of_hierarchy(const char *groups, const char *key, const cha
   return quota;
 }
 
-static int64_t cgroup_quota(void) {
+int64_t cgroup_quota(const char *process, const char *mounts) {
   static const struct {
     const char *key, *mount;
   } hierarchies[] = {
-      {"0::", "/sys/fs/cgroup"},
-      {":cpu,cpuacct:", "/sys/fs/cgroup/cpu"},
-      {":cpu:", "/sys/fs/cgroup/cpu"},
+      {"0::", ""},
+      {":cpu,cpuacct:", "/cpu"},
+      {":cpuacct,cpu:", "/cpu"},
+      {":cpu:", "/cpu"},
   };
   char groups[TEXT_SIZE];
-  read_text("/proc/self", "cgroup", groups);
+  read_text(process, "cgroup", groups);
   int64_t quota = NO_LIMIT;
-  for (size_t i = 0; i < COUNT_OF(hierarchies); i++)
-    quota = min_i64(quota, quota_of_hierarchy(groups, hierarchies[i].key, hierarchies[i].mount));
+  for (size_t i = 0; i < COUNT_OF(hierarchies); i++) {
+    char mount[TEXT_SIZE];
+    snprintf(mount, sizeof mount, "%s%s", mounts, hierarchies[i].mount);
+    quota = min_i64(quota, quota_of_hierarchy(groups, hierarchies[i].key, mount));
+  }
   return quota;
 }
 
@@ -77,5 +84,6 @@ static int64_t allowed_processors(void) {
 }
 
 int pool_default_thread_count(void) {
-  return (int)max_i64(1, min_i64(allowed_processors(), cgroup_quota()));
+  return (int)max_i64(1,
+                      min_i64(allowed_processors(), cgroup_quota("/proc/self", "/sys/fs/cgroup")));
 }

@@ -59,6 +59,43 @@ bool translate_assign_one(translator *t, const ir_value *source, int count,
   return true;
 }
 
+static bool refuse_size(translator *t) {
+  return ir_fail(&t->b, HLORUN_UNSUPPORTED,
+                 "the program has more than %d ops once its calls are inlined; write repeated work "
+                 "as a loop",
+                 MAX_OPS);
+}
+
+static int callee_size(translator *t, const ir_op *call, int nesting);
+
+// The region's ops with its calls inlined, or MAX_OPS + 1 for any more. It stops at MAX_NESTING,
+// which translate_inline refuses.
+static int inlined_size(translator *t, const ir_region *region, int nesting) {
+  int64_t size = 0;
+  for (const ir_op *op = region->first; op && nesting <= MAX_NESTING; op = op->next) {
+    size++;
+    for (int i = 0; i < op->region_count; i++) size += inlined_size(t, op->regions[i], nesting + 1);
+    if (op->opcode == IR_CALL || op->opcode == IR_COMPOSITE)
+      size += callee_size(t, op, nesting + 1);
+  }
+  return (int)min_i64(size, MAX_OPS + 1);
+}
+
+static int callee_size(translator *t, const ir_op *call, int nesting) {
+  const ir_function *callee = call->attrs.call.callee;
+  int *size = &t->inlined_sizes[callee->index];
+  if (*size == 0) *size = 1 + inlined_size(t, callee->body, nesting);
+  return *size - 1;
+}
+
+// A few functions that each call the next twice must be refused before they fill the memory.
+static bool check_inlined_size(translator *t, const ir_op *call) {
+  if (!t->inlined_sizes)
+    t->inlined_sizes = translator_allocate(t, t->source->functions.count, sizeof(int));
+  CHECK(t->inlined_sizes);
+  return t->op_count + callee_size(t, call, t->nesting) <= MAX_OPS || refuse_size(t);
+}
+
 bool translate_inline(translator *t, const ir_region *source, ir_value *const *args,
                       value_list *results) {
   if (++t->nesting > MAX_NESTING)
@@ -68,11 +105,7 @@ bool translate_inline(translator *t, const ir_region *source, ir_value *const *a
   CHECK(translate_assign(t, source->arg_count, source->args, args));
   for (const ir_op *op = source->first; op; op = op->next) {
     t->b.loc = op->loc;
-    if (++t->op_count > MAX_OPS)
-      return ir_fail(&t->b, HLORUN_UNSUPPORTED,
-                     "the program has more than %d ops once its calls are inlined; write repeated "
-                     "work as a loop",
-                     MAX_OPS);
+    if (++t->op_count > MAX_OPS) return refuse_size(t);
     CHECK(t->rules->translate_op(t, op));
   }
   t->b.loc = outer;
@@ -82,7 +115,8 @@ bool translate_inline(translator *t, const ir_region *source, ir_value *const *a
 
 bool translate_call(translator *t, const ir_op *call) {
   value_list operands = {0}, results = {0};
-  return translate_values(t, call->operand_count, call->operands, &operands) &&
+  return check_inlined_size(t, call) &&
+         translate_values(t, call->operand_count, call->operands, &operands) &&
          translate_inline(t, call->attrs.call.callee->body, operands.items, &results) &&
          translate_assign(t, call->result_count, call->results, results.items);
 }

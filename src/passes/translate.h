@@ -34,6 +34,7 @@ struct translator {
   // By source value. No function calls itself, so each call may overwrite its callee's entries.
   leaves *map;
   int nesting, op_count;
+  int *inlined_sizes;  // by source function, once measured: one more than its ops
 };
 
 // `out` may be `source` itself. translator_finish follows, also after a failure.
