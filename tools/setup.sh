@@ -1,9 +1,9 @@
 #!/bin/sh
 # Installs what a step needs and this machine lacks.
 #
-#   setup.sh build | test | lint | emulator    system packages
-#   setup.sh cross FOLDER                      ARM compilers and qemu, and cmocka for AArch64
-#   setup.sh python VENV REQUIREMENTS          a virtual environment
+#   setup.sh build | test | fuzz | lint | emulator    system packages
+#   setup.sh cross FOLDER                             ARM compilers and qemu, and cmocka for AArch64
+#   setup.sh python VENV REQUIREMENTS                 a virtual environment
 set -eu
 
 missing=
@@ -82,6 +82,10 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
       missing="$missing python3-dev"
     install_missing
     ;;
+  fuzz)
+    [ -e "$(clang -print-runtime-dir)/libclang_rt.fuzzer-$(uname -m).a" ] || missing=" libclang-rt-dev"
+    install_missing
+    ;;
   lint)
     need_command clang-format-14 clang-format-14
     need_command clang-tidy-14 clang-tidy-14
@@ -105,7 +109,7 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
     ;;
   python) install_python "$2" "$3" ;;
   *)
-    echo "usage: $0 build | test | lint | emulator | cross FOLDER | python VENV REQUIREMENTS" >&2
+    echo "usage: $0 build | test | fuzz | lint | emulator | cross FOLDER | python VENV REQUIREMENTS" >&2
     exit 2
     ;;
 esac

@@ -24,6 +24,10 @@ static char *add_block(arena *a, size_t size) {
 }
 
 static void *take(arena *a, size_t size, size_t alignment) {
+#ifdef HLORUN_EXACT_ARENAS  // for fuzzing: a sanitizer sees where each piece ends, and each may
+                            // fail
+  return add_block(a, size);
+#endif
   if (a->next) {
     size_t padding = -(uintptr_t)a->next & (alignment - 1);
     size_t left = (size_t)(a->end - a->next);
