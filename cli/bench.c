@@ -136,6 +136,7 @@ static void report(const session *s, const timings *t) {
 
 bool command_bench(session *s) {
   timings t = {0};
+  session_default_to_sample(s);
   if (!time_step(s, session_load, &t.compile) || !time_step(s, session_compile, &t.compile) ||
       !time_step(s, session_bind_weights, &t.bind) || !session_read_inputs(s) ||
       !time_step(s, session_bind, &t.bind) || !time_step(s, session_specialize, &t.compile) ||

@@ -31,7 +31,7 @@ typedef struct settings {
   uint64_t seed, aot_targets;
   hlorun_engine engine;
   int thread_count;
-  double seconds;
+  double seconds, tolerance;
   const char *trace;  // NULL if not given
   bool profile, perf_map;
   bool json, plan, flush_subnormals, fold_constants, help;
@@ -49,7 +49,8 @@ typedef enum {
   COMMAND_CHECK = 8,
   COMMAND_CONVERT = 16,
   COMMAND_AOT = 32,
-  COMMAND_DEVICES = 64
+  COMMAND_DEVICES = 64,
+  COMMAND_VERIFY = 128
 } command_id;
 
 typedef struct session session;
@@ -66,6 +67,7 @@ bool command_run(session *s);
 bool command_bench(session *s);
 bool command_inspect(session *s);
 bool command_check(session *s);
+bool command_verify(session *s);
 bool command_convert(session *s);
 bool command_aot(session *s);
 bool set_aot_targets(void *field, const char *list);

@@ -9,6 +9,8 @@
 static const command commands[] = {
     {COMMAND_RUN, "run", "Run a program, and print or save its results", true, command_run},
     {COMMAND_BENCH, "bench", "Time compiling a program and calling it", true, command_bench},
+    {COMMAND_VERIFY, "verify", "Confirm that an exported folder gives its framework's results here",
+     false, command_verify},
     {COMMAND_INSPECT, "inspect", "Show a program's signature, ops and custom calls", false,
      command_inspect},
     {COMMAND_CONVERT, "convert",
@@ -45,15 +47,17 @@ static void print_overview(FILE *to) {
 }
 
 static void print_command_help(const command *c) {
-  if (c->id == COMMAND_CHECK || c->id == COMMAND_DEVICES) {
-    printf("usage: hlorun %s%s [OPTION...]\n\n%s.\n\n", c->name,
-           c->id == COMMAND_CHECK ? " FILE..." : "", c->summary);
+  if (c->id & (COMMAND_CHECK | COMMAND_VERIFY | COMMAND_DEVICES)) {
+    const char *operand = c->id == COMMAND_CHECK    ? " FILE..."
+                          : c->id == COMMAND_VERIFY ? " FOLDER"
+                                                    : "";
+    printf("usage: hlorun %s%s [OPTION...]\n\n%s.\n\n", c->name, operand, c->summary);
     settings_print_options(c);
     return;
   }
   printf("usage: hlorun %s PROGRAM%s [OPTION...]\n\n%s.\n\n", c->name,
          c->takes_inputs ? " [INPUT...]" : "", c->summary);
-  puts("PROGRAM is a file, a folder from torch_xla, or - for standard input.");
+  puts("PROGRAM is a file, a folder from hlorun.export or torch_xla, or - for standard input.");
   if (c->takes_inputs)
     puts(
         "An INPUT is a .npy, .npz, safetensors or raw file,\n"

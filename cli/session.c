@@ -155,6 +155,8 @@ static void free_buffers(hlorun_buffer **buffers, size_t count) {
 void session_close(session *s) {
   free_buffers(s->inputs, s->input_count);
   free_buffers(s->outputs, s->output_count);
+  for (char **path = s->sample; path && *path; path++) free(*path);
+  free(s->sample);
   session_free_settings(s);
   hlorun_function_free(s->function);
   hlorun_weights_free(s->weights);

@@ -15,6 +15,7 @@ struct session {
   hlorun_compile_options options;  // with the settings
   hlorun_function *function;
   hlorun_weights *weights;  // or NULL
+  char **sample;            // the paths that stand in for the inputs, ending in NULL; or NULL
   hlorun_buffer **inputs, **outputs;
   size_t input_count, output_count;
   bool has_full_list;  // the inputs were given with those that JAX dropped
@@ -25,8 +26,9 @@ bool session_register_handlers(session *s);    // and that ends with this
 void session_note_fallback(const session *s);  // and session_compile with this
 // Adds the plugin's options from the settings. Prints nothing.
 hlorun_status create_client(session *s, hlorun_client_options options, hlorun_client **out);
-bool session_load_folder(session *s);   // of torch_xla, with its weights
-bool session_open_weights(session *s);  // session_bind_weights starts with it
+void session_default_to_sample(session *s);  // without inputs, takes an exported folder's
+bool session_load_folder(session *s);        // with its weights
+bool session_open_weights(session *s);       // session_bind_weights starts with it
 
 // In this order. Binding replaces the function, and takes the weights out of the inputs.
 bool session_load(session *s);

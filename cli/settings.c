@@ -34,6 +34,13 @@ static bool set_seconds(void *field, const char *value) {
   return true;
 }
 
+static bool set_tolerance(void *field, const char *value) {
+  char *end = NULL;
+  *(double *)field = strtod(value, &end);
+  return (*end == '\0' && *(double *)field > 0 && *(double *)field < 1) ||
+         REFUSE("--tolerance takes a number between 0 and 1, such as 1e-3, not \"%s\"", value);
+}
+
 static bool set_text(void *field, const char *value) {
   *(const char **)field = value;
   return true;
@@ -125,7 +132,7 @@ typedef struct option {
 
 enum {
   CALLERS = COMMAND_RUN | COMMAND_BENCH,
-  COMPILERS = CALLERS | COMMAND_INSPECT | COMMAND_CHECK,
+  COMPILERS = CALLERS | COMMAND_INSPECT | COMMAND_CHECK | COMMAND_VERIFY,
   SHAPERS = CALLERS | COMMAND_INSPECT | COMMAND_CONVERT | COMMAND_AOT,  // of one entry function
   HOSTS = COMPILERS | COMMAND_DEVICES,                                  // of a plugin
   ALL = HOSTS | SHAPERS
@@ -184,6 +191,8 @@ static const option options[] = {
      "serve a custom call with a C callback from a shared library"},
     {"--ffi", "TARGET=LIB[:FN]", COMPILERS, FIELD(ffi_handlers), add_handler,
      "serve a custom call with an XLA FFI handler"},
+    {"--tolerance", "RATIO", COMMAND_VERIFY, FIELD(tolerance), set_tolerance,
+     "the error to accept, of a result's largest element (default: the folder's)"},
     {"--time", "SECONDS", COMMAND_BENCH, FIELD(seconds), set_seconds,
      "how long to time calls for (default: 1)"},
     {"--json", NULL, COMMAND_BENCH, FIELD(json), set_flag, "print the timings as JSON"},
@@ -259,7 +268,8 @@ bool settings_parse(const command *c, char **words, int count, settings *out) {
     return REFUSE("the options for a plugin need --plugin too");
   if (c->id == COMMAND_DEVICES)
     return plain_count == 0 || REFUSE("devices takes no file, but got \"%s\"", words[0]);
-  if (plain_count == 0) return REFUSE("%s needs a program file", c->name);
+  if (plain_count == 0)
+    return REFUSE("%s needs %s", c->name, c->id == COMMAND_VERIFY ? "a folder" : "a program file");
   if (plain_count > 1 && !c->takes_inputs)
     return REFUSE("%s takes one program file, but got \"%s\" too", c->name, words[1]);
   if (c->id == COMMAND_AOT && !out->name)

@@ -1,12 +1,34 @@
-// --weights, and the folder that torch_xla saves a model in.
+// --weights, and the folders that hold a model with its weights.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "session.h"
 
+// The caller frees the path. NULL past the last input.
+static char *sample_input(const char *folder, size_t index) {
+  size_t size = strlen(folder) + sizeof "/sample/in_18446744073709551615.npy";
+  char *path = new_array(size, 1);
+  snprintf(path, size, "%s/sample/in_%zu.npy", folder, index);
+  if (access(path, F_OK) == 0) return path;
+  free(path);
+  return NULL;
+}
+
+void session_default_to_sample(session *s) {
+  if (s->settings.input_count > 0) return;
+  size_t count = 0;
+  for (char *path; (path = sample_input(s->settings.program, count)); count++) free(path);
+  s->sample = new_array(count, sizeof *s->sample);
+  for (size_t i = 0; i < count; i++) s->sample[i] = sample_input(s->settings.program, i);
+  s->settings.inputs = s->sample;
+  s->settings.input_count = count;
+}
+
 bool session_load_folder(session *s) {
   return succeeded(
-      s, hlorun_torch_xla_load(s->client, s->settings.program, &s->program, &s->weights, &s->err));
+      s, hlorun_folder_load(s->client, s->settings.program, &s->program, &s->weights, &s->err));
 }
 
 bool session_open_weights(session *s) {

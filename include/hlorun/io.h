@@ -102,6 +102,30 @@ HLORUN_API hlorun_status hlorun_weights_read_arguments(const hlorun_weights *wei
                                                        const hlorun_weights_options *options,
                                                        hlorun_buffer **out, hlorun_error *err);
 
+// ---- Exported folders ----
+
+// Loads a folder that hlorun.export wrote, or one of torch_xla. The program's arguments are the
+// model's inputs, in their Python order, and the weights that hlorun_weights_bind takes from
+// *out_weights. The caller frees both. Thread-safe.
+HLORUN_API hlorun_status hlorun_folder_load(hlorun_client *client, const char *folder,
+                                            hlorun_program **out_program,
+                                            hlorun_weights **out_weights, hlorun_error *err);
+
+// Loads as above, compiles, and binds the weights: *out takes the model's inputs. The caller frees
+// it with hlorun_function_free. Thread-safe.
+HLORUN_API hlorun_status hlorun_folder_compile(hlorun_client *client, const char *folder,
+                                               const hlorun_compile_options *options,
+                                               hlorun_function **out, hlorun_error *err);
+
+// Calls `function` on the sample inputs in a folder of hlorun.export, and compares with the results
+// that the framework gave. Integers, infinities and NaNs must be equal. Other elements may be off
+// by `tolerance` times the largest in their result; 0 takes the folder's own tolerances. A
+// difference is HLORUN_CHECK_FAILED. *out_error, unless that is NULL, gets the largest such ratio.
+// Thread-safe.
+HLORUN_API hlorun_status hlorun_folder_verify(hlorun_client *client, const char *folder,
+                                              hlorun_function *function, double tolerance,
+                                              double *out_error, hlorun_error *err);
+
 // ---- PyTorch/XLA ----
 
 // Loads the folder that torch_xla's save_as_stablehlo writes. The program takes the inputs of the

@@ -1,4 +1,5 @@
 // What takes the place of json/ in a build that has no JSON library.
+#include "io/folder.h"
 #include "io/report.h"
 #include "io/weights.h"
 
@@ -22,5 +23,12 @@ hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
   if (out_weights) *out_weights = NULL;
   return weights_list_shards(NULL, folder ? folder : __func__, err);
 }
+
+hlorun_status manifest_read(const char *folder, manifest *out, hlorun_error *err) {
+  *out = (manifest){0};
+  return weights_list_shards(NULL, folder, err);
+}
+
+void manifest_free(manifest *m) { (void)m; }
 
 #endif

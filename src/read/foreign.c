@@ -6,12 +6,10 @@
 #include "read/protobuf.h"
 
 #define FROM_JAX "jax.export.export(jax.jit(f))(*args).serialize()"
-#define FROM_TORCH "torch_xla.stablehlo.save_as_stablehlo or torch-mlir"
+#define FROM_TORCH "hlorun.export.from_torch"
 #define PASS_AS_DATA "not a program; give the program first, and this as an input or as weights"
 #define UNPACK(kind) "this is " kind "; unpack it, and load the program inside"
-#define FROM_TENSORFLOW                                                                   \
-  "export HLO with tf.function(f, jit_compile=True).experimental_get_compiler_ir(*args)(" \
-  "stage=\"hlo_serialized\")"
+#define FROM_TENSORFLOW "export HLO with hlorun.export.from_tensorflow"
 #define SAVED_MODEL "this is a TensorFlow SavedModel; " FROM_TENSORFLOW
 #define PROTO_TEXT                                                                                \
   "this is a protocol buffer in text form; dump HLO as text or in binary, with --xla_dump_hlo_as" \
@@ -94,8 +92,7 @@ static const char *describe_protobuf(byte_reader file) {
                ? "this is a TensorFlow GraphDef; " FROM_TENSORFLOW
                : NULL;
   if (has_message(file, ONNX_GRAPH))
-    return "this is an ONNX model; export StableHLO from the framework that made it, or convert it "
-           "with onnx-mlir or with jaxonnxruntime and jax.export";
+    return "this is an ONNX model; export StableHLO with hlorun.export.from_onnx";
   return first.value == 1 && has_message(file, META_GRAPHS) ? SAVED_MODEL : NULL;
 }
 
@@ -145,6 +142,8 @@ static bool folder_has(const char *folder, const char *name) {
 const char *describe_folder(const char *path) {
   if (!folder_has(path, ".")) return NULL;
   if (folder_has(path, "saved_model.pb")) return SAVED_MODEL;
+  if (folder_has(path, "export.json"))
+    return "this is a folder from hlorun.export; load it with libhlorun_io's hlorun_folder_compile";
   if (folder_has(path, "functions/forward.meta"))
     return "this is a folder from torch_xla; load it through libhlorun_io, which binds its weights";
   return "this is a folder; name the program's file in it";

@@ -162,7 +162,7 @@ def test_a_large_result_is_abridged(echo, tmp_path):
         ("p.mlir gain=1 gain=2", ['"gain" is given twice']),
         ("p.mlir lost.npy 1", ["lost.npy: cannot read the file: No such file"]),
         ("lost.mlir", ["lost.mlir: cannot read the file: No such file"]),
-        (".", ["not a folder from torch_xla"]),
+        (".", ["not a folder from hlorun.export"]),
         ("p.mlir --entry thrice", ['no function named "thrice"', "main, twice"]),
         ("p.mlir x.npy 1 --bind 2", ["--bind 2: there is no such argument"]),
         ("p.mlir x.npy 1 --bind 0,x", ["bound twice"]),

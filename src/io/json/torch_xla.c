@@ -137,10 +137,6 @@ hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
   if (!client || !folder || !out_program || !out_weights)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "an argument is NULL");
   model m = {.folder = folder, .err = err};
-  IO_TRY(join_path(folder, "saved_model.pb", m.meta_path, err));
-  if (access(m.meta_path, F_OK) == 0)
-    return IO_FAIL(err, HLORUN_INVALID_INPUT, folder,
-                   "this is a TensorFlow SavedModel: export the model as StableHLO or HLO instead");
   IO_TRY(join_path(folder, "functions/forward.meta", m.meta_path, err));
   if (access(m.meta_path, F_OK) != 0)
     return IO_FAIL(err, HLORUN_NOT_FOUND, folder,
