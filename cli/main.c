@@ -9,8 +9,6 @@
 static const command commands[] = {
     {COMMAND_RUN, "run", "Run a program, and print or save its results", true, command_run},
     {COMMAND_BENCH, "bench", "Time compiling a program and calling it", true, command_bench},
-    {COMMAND_VERIFY, "verify", "Confirm that an exported folder gives its framework's results here",
-     false, command_verify},
     {COMMAND_INSPECT, "inspect", "Show a program's signature, ops and custom calls", false,
      command_inspect},
     {COMMAND_CONVERT, "convert",
@@ -18,6 +16,8 @@ static const command commands[] = {
     {COMMAND_AOT, "aot", "Compile a program to a C file and a header", false, command_aot},
     {COMMAND_CHECK, "check", "Run files that test themselves with StableHLO's check ops", true,
      command_check},
+    {COMMAND_VERIFY, "verify", "Confirm that an exported folder gives its framework's results here",
+     false, command_verify},
     {COMMAND_DEVICES, "devices", "List the PJRT plugins and their devices, and what is missing",
      false, command_devices},
 };

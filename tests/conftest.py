@@ -1,5 +1,7 @@
+import importlib
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,13 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def build_dir(request):
     return Path(request.config.getoption("--build-dir")).resolve()
+
+
+@pytest.fixture(scope="session")
+def package(build_dir):
+    """The Python package, as the build lays it out."""
+    sys.path.insert(0, str(build_dir / "python"))
+    return importlib.import_module("hlorun")
 
 
 @pytest.fixture

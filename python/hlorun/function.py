@@ -143,7 +143,7 @@ def load(
     engine: Literal["native", "eval"] | None = None,
     plugin: PathLike | None = None,
 ) -> Function:
-    """Loads and compiles a program in any format, from its file or its bytes.
+    """Loads and compiles a program in any format, from its file, its bytes or its folder.
 
     `weights` is a file whose entries are bound by name. `sizes` fixes dimension variables; other
     dynamic sizes follow each call. `plugin` is a PJRT plugin's path, or a name such as "cuda".

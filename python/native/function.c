@@ -1,5 +1,7 @@
 // The base class of hlorun.Function.
 #include "native.h"
+// After Python.h, which must come first.
+#include <sys/stat.h>
 
 typedef struct function_object {
   PyObject base;
@@ -16,32 +18,42 @@ typedef struct load_request {
   size_t constant_count;
 } load_request;
 
-static hlorun_status bind_weights(function_object *self, const char *path, hlorun_error *err) {
-  hlorun_weights *weights = NULL;
-  hlorun_function *unbound = self->function;
-  self->function = NULL;
-  hlorun_status status = hlorun_weights_open(path, &weights, err);
-  if (status == HLORUN_OK)
-    status = hlorun_weights_bind(weights, self->client, unbound, NULL, &self->function, err);
-  hlorun_weights_free(weights);
-  hlorun_function_free(unbound);
-  return status;
+// A folder brings weights of its own, which those of the request replace by name.
+static hlorun_status read_files(hlorun_client *client, const load_request *r,
+                                hlorun_program **program, hlorun_weights **weights,
+                                hlorun_error *err) {
+  struct stat about;
+  hlorun_status status = HLORUN_OK;
+  if (!r->path) {
+    status = hlorun_program_load(client, r->bytes, (size_t)r->size, NULL, program, err);
+  } else if (stat(r->path, &about) == 0 && S_ISDIR(about.st_mode)) {
+    status = hlorun_folder_load(client, r->path, program, weights, err);
+  } else {
+    status = hlorun_program_load_file(client, r->path, NULL, program, err);
+  }
+  if (status != HLORUN_OK || !r->weights) return status;
+  return *weights ? hlorun_weights_add(*weights, r->weights, err)
+                  : hlorun_weights_open(r->weights, weights, err);
 }
 
 static hlorun_status load(function_object *self, const load_request *r, hlorun_error *err) {
   hlorun_program *program = NULL;
+  hlorun_weights *weights = NULL;
   hlorun_compile_options options = {.struct_size = sizeof options,
                                     .entry = r->entry,
                                     .constants = r->constants,
                                     .constant_count = r->constant_count};
   hlorun_status status = hlorun_client_create(&r->client, &self->client, err);
-  if (status == HLORUN_OK)
-    status =
-        r->path ? hlorun_program_load_file(self->client, r->path, NULL, &program, err)
-                : hlorun_program_load(self->client, r->bytes, (size_t)r->size, NULL, &program, err);
+  if (status == HLORUN_OK) status = read_files(self->client, r, &program, &weights, err);
   if (status == HLORUN_OK) status = hlorun_program_compile(program, &options, &self->function, err);
+  if (status == HLORUN_OK && weights) {
+    hlorun_function *unbound = self->function;
+    status = hlorun_weights_bind(weights, self->client, unbound, NULL, &self->function, err);
+    hlorun_function_free(unbound);
+  }
+  hlorun_weights_free(weights);
   hlorun_program_free(program);
-  return status == HLORUN_OK && r->weights ? bind_weights(self, r->weights, err) : status;
+  return status;
 }
 
 // Paths come as bytes, and an empty one stands for none.

@@ -1,0 +1,77 @@
+"""hlorun.export.from_onnx, against ONNX Runtime."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from safetensors.numpy import load_file
+
+pytest.importorskip("torch_mlir")
+onnx = pytest.importorskip("onnx")
+onnxruntime = pytest.importorskip("onnxruntime")
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+# The input's sizes after the batch, the weights' shapes, and the nodes.
+GRAPHS = {
+    "gemm": ("8", {"w": (4, 8), "b": (4,)}, "h = Gemm<transB=1>(x, w, b) y = Softmax<axis=1>(h)"),
+    "conv": (
+        "4,8,8",
+        {"w": (6, 4, 3, 3), "b": (6,)},
+        """c = Conv<pads=[1,1,1,1], strides=[2,2]>(x, w, b) v = Abs(b)
+        n = BatchNormalization(c, b, b, b, v) r = Relu(n)
+        p = MaxPool<kernel_shape=[2,2], strides=[2,2]>(r)
+        g = GlobalAveragePool(p) y = Flatten(g)""",
+    ),
+    "pools": (
+        "4,8,8",
+        {"w": (4, 1, 3, 3)},
+        "c = Conv<group=4>(x, w) h = HardSigmoid(c) y = AveragePool<kernel_shape=[2,2]>(h)",
+    ),
+    "attention": (
+        "5,8",
+        {"w": (8, 8)},
+        """q = MatMul(x, w) k = Transpose<perm=[0,2,1]>(x) s = MatMul(q, k)
+        p = Softmax<axis=2>(s) v = MatMul(p, x) e = Erf(v) y = ReduceMean<axes=[1]>(e)""",
+    ),
+    "embedding": (
+        "5,8",
+        {"table": (8, 3)},
+        "i = ArgMax<axis=2, keepdims=0>(x) e = Gather(table, i) y = Concat<axis=2>(e, x)",
+    ),
+    "resize": (
+        "2,4,4",
+        {},
+        """s = Constant<value=float[4] {1,1,2,2}>() r = Constant<value=float[0] {}>()
+        y = Resize<mode="nearest">(x, r, s)""",
+    ),
+}
+
+
+def make(name, draw, opset):
+    sizes, weights, nodes = GRAPHS[name]
+    header = f'<ir_version: 8, opset_import: ["": {opset}]>'
+    model = onnx.parser.parse_model(f"{header} g (float[n,{sizes}] x) => (float[] y) {{ {nodes} }}")
+    for weight, shape in weights.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(draw(*shape), weight))
+    return model, [int(size) for size in sizes.split(",")]
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+@pytest.mark.parametrize(("opset", "dynamic"), [(11, {}), (17, None)])
+def test_graphs(export, folder, confirmed, draw, name, opset, dynamic):
+    model, sizes = make(name, draw, opset)
+    export.from_onnx(model, draw(2, *sizes), folder, dynamic=dynamic)
+    x = draw(3 if dynamic is None else 2, *sizes)
+    (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
+    assert_allclose(confirmed()(x), expected, atol=1e-4 * np.abs(expected).max())
+    saved = load_file(folder / "weights.safetensors")
+    for tensor in model.graph.initializer:
+        assert_array_equal(saved[tensor.name], onnx.numpy_helper.to_array(tensor))
+
+
+def test_a_file_with_external_data(export, package, folder, confirmed, draw, tmp_path):
+    model, sizes = make("gemm", draw, 17)
+    onnx.save(model, path := tmp_path / "m.onnx", save_as_external_data=True, size_threshold=0)
+    export.from_onnx(path, {"x": draw(2, *sizes)}, folder, dynamic={})
+    assert confirmed().arguments[0].shape == (2, 8)
+    with pytest.raises(package.Error, match=r"inputs are \['x'\], but got \['image'\]"):
+        export.from_onnx(path, {"image": draw(2, *sizes)}, folder)
