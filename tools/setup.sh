@@ -2,7 +2,7 @@
 # Installs what a step needs and this machine lacks.
 #
 #   setup.sh build | test | fuzz | lint | emulator    system packages
-#   setup.sh cross FOLDER                             ARM compilers and qemu, and cmocka for AArch64
+#   setup.sh cross FOLDER                             ARM compilers and qemu, and libraries for AArch64
 #   setup.sh python VENV REQUIREMENTS                 a virtual environment
 set -eu
 
@@ -105,7 +105,7 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
     need_command arm-none-eabi-gcc gcc-arm-none-eabi
     need_package libnewlib-arm-none-eabi
     install_missing
-    unpack_arm_packages "$2" libcmocka0 libcmocka-dev
+    unpack_arm_packages "$2" libcmocka0 libcmocka-dev libjansson4 libjansson-dev
     ;;
   python) install_python "$2" "$3" ;;
   *)
