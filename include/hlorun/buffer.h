@@ -61,6 +61,11 @@ HLORUN_API hlorun_status hlorun_buffer_adopt(hlorun_client *client, hlorun_dtype
                                              void (*release)(void *user_data), void *user_data,
                                              hlorun_buffer **out, hlorun_error *err);
 
+// Promises that a wrapped or adopted buffer lies in a mapping of a file, and has not been written
+// to. It becomes read-only, and binding takes its pages out of the process once it has packed them;
+// in any other memory, that would lose the contents. No other thread may use the buffer meanwhile.
+HLORUN_API void hlorun_buffer_mark_mapped(hlorun_buffer *buffer);
+
 // Accepts NULL. Never frees wrapped memory.
 HLORUN_API void hlorun_buffer_free(hlorun_buffer *buffer);
 

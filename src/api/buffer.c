@@ -122,6 +122,11 @@ hlorun_status hlorun_buffer_adopt(hlorun_client *client, hlorun_dtype dtype, int
   return status;
 }
 
+void hlorun_buffer_mark_mapped(hlorun_buffer *buffer) {
+  if (buffer && buffer->space == &host_memory && !buffer->owns_memory)
+    buffer->is_mapped = buffer->read_only = true;
+}
+
 void hlorun_buffer_free(hlorun_buffer *buffer) {
   if (!buffer || !ref_release(&buffer->refs)) return;
   hlorun_client *client = buffer->client;

@@ -64,11 +64,12 @@ static hlorun_status compile_on_engine(hlorun_function *function, engine_request
 }
 
 static hlorun_status compile(hlorun_function *function, const void *const *bound,
-                             block_store *shared, hlorun_error *err) {
+                             const bool *mapped, block_store *shared, hlorun_error *err) {
   engine_request request = {
       .module = &function->program->module,
       .entry = function->whole->source,
       .bound = bound,
+      .mapped = mapped,
       .donors = function->donors,
       .plan = function->flags & HLORUN_KEEP_PLAN ? &function->plan : NULL,
       .shared = shared,
@@ -89,17 +90,19 @@ static hlorun_status compile(hlorun_function *function, const void *const *bound
 // Borrowed weights are copied only afterwards, and only if the executable still reads them.
 static hlorun_status compile_with_weights(hlorun_function *function, const function_spec *spec,
                                           hlorun_error *err) {
-  if (spec->weights.count == 0) return compile(function, NULL, spec->shared, err);
+  if (spec->weights.count == 0) return compile(function, NULL, NULL, spec->shared, err);
   const void **bound = ARENA_ARRAY(&function->memory, const void *, spec->whole->arguments.count);
-  if (!bound) return FAIL_NO_MEMORY(err);
+  bool *mapped = ARENA_ARRAY(&function->memory, bool, spec->whole->arguments.count);
+  if (!bound || !mapped) return FAIL_NO_MEMORY(err);
   for (int i = 0; i < spec->weights.count; i++) {
     weight w = spec->weights.items[i];
     TRY(function_keep_weight(function, (weight){w.position, w.buffer, false}, err));
     // An empty tensor gets some address too, since NULL means unbound.
     const void *memory = function->weights.items[i].buffer->memory;
     bound[w.position] = memory ? memory : bound;
+    mapped[w.position] = function->weights.items[i].buffer->is_mapped;
   }
-  TRY(compile(function, bound, spec->shared, err));
+  TRY(compile(function, bound, mapped, spec->shared, err));
   for (int i = 0; i < spec->weights.count; i++) {
     weight given = spec->weights.items[i], *kept = &function->weights.items[i];
     bool is_read = function->engine->reads_argument(function->executable.handle, given.position);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -34,4 +35,10 @@ void memory_release(const hlorun_allocator *allocator, void *memory) {
   } else {
     free(memory);
   }
+}
+
+void memory_drop_mapped_pages(const void *start, size_t size) {
+  size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)start % page;
+  if (size >= lead + page)
+    (void)madvise((char *)start + lead, (size - lead) / page * page, MADV_DONTNEED);
 }

@@ -13,4 +13,7 @@ void *memory_allocate(const hlorun_allocator *allocator, size_t size);
 void *memory_allocate_zeroed(const hlorun_allocator *allocator, size_t count, size_t size);
 void memory_release(const hlorun_allocator *allocator, void *memory);  // accepts NULL
 
+// Takes the whole pages of an unchanged file mapping out of the process. A read brings them back.
+void memory_drop_mapped_pages(const void *start, size_t size);
+
 #endif

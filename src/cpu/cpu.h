@@ -19,6 +19,9 @@ typedef struct cpu_options {
   // For each argument, its contents if they are the same in every call, else NULL. Read during
   // compilation only. The array may be NULL.
   const void *const *bound;
+  // For each argument, whether those contents are a file's, whose pages may go once they are
+  // packed. The array may be NULL.
+  const bool *mapped;
   // For each result, the argument of the same type whose memory it may be given, else -1. Calls
   // are right whether or not it is given. The array may be NULL.
   const int *donors;

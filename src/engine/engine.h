@@ -27,6 +27,7 @@ typedef struct engine_request {
   const ir_function *entry;
   // For each argument, the engine's memory with its fixed contents, or NULL. May be NULL.
   const void *const *bound;
+  const bool *mapped;   // by argument, as in hlorun_buffer_mark_mapped; may be NULL
   const int *donors;    // for each result, the argument whose memory it may be given, or -1
   text_buffer *plan;    // or NULL
   block_store *shared;  // for packed weights, which other executables may have too; or NULL

@@ -9,6 +9,7 @@ static hlorun_status native_compile(const engine_context *context, const engine_
       .target = &context->target,
       .pool = context->pool,
       .bound = request->bound,
+      .mapped = request->mapped,
       .donors = request->donors,
       .calls = context->calls,
       .plan = request->plan,

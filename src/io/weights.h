@@ -16,6 +16,7 @@ struct weight_entry {
   hlorun_tensor_info info;
   const char *key;  // see new_key
   entry_reader read;
+  entry_reader read_fixed;  // if not NULL, a better one for a tensor that nothing will write
   const char *path;
   int file;  // where the reader needs one; the table keeps it open
   uint64_t offset, size;

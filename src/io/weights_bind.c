@@ -223,7 +223,9 @@ static hlorun_status read_paired(const pairing *p, hlorun_client *client, hlorun
   hlorun_status status = HLORUN_OK;
   for (size_t i = 0; i < p->count && status == HLORUN_OK; i++) {
     const candidate *c = &p->candidates[i];
-    if (c->entry) status = c->entry->read(c->entry, client, c->argument->dtype, &out[i], err);
+    if (!c->entry) continue;
+    entry_reader read = c->entry->read_fixed ? c->entry->read_fixed : c->entry->read;
+    status = read(c->entry, client, c->argument->dtype, &out[i], err);
   }
   for (size_t i = 0; i < p->count && status != HLORUN_OK; i++) {
     hlorun_buffer_free(out[i]);

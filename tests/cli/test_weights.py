@@ -4,6 +4,8 @@ import io
 import json
 import pickle
 import struct
+import subprocess
+import sys
 import zipfile
 
 import ml_dtypes
@@ -16,6 +18,11 @@ W = np.random.default_rng(0).normal(size=(64, 128)).astype(np.float32)
 B = np.arange(128, dtype=np.float32)
 X = np.linspace(-1, 1, 64, dtype=np.float32)
 WEIGHTS = {"a.w": W, "a.b": B}
+
+PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 AFFINE = """
 func.func @main(%b: tensor<128xf32> loc("{b}"), %w: tensor<64x128xf32> loc("{w}"),
@@ -144,6 +151,31 @@ def test_extra_entries_may_be_allowed(affine, tmp_path):
 def test_an_entry_that_fits_two_arguments(affine, tmp_path):
     np.savez(tmp_path / "w.npz", k=B)
     assert "ambiguous" in affine("--weights", "w.npz", w="p['k']", b="q['k']", status=1)
+
+
+def test_packing_does_not_keep_the_file_in_memory_too(build_dir, tmp_path):
+    def peak_bytes(count):
+        m, v = "tensor<1024x1024xf32>", "tensor<8x1024xf32>"
+        arguments = "".join(f', %w{i}: {m} loc("w[{i}]")' for i in range(count))
+        dot = f"contracting_dims = [1] x [0] : ({v}, {m}) -> {v}"
+        body = "".join(
+            f"%v{i + 1} = stablehlo.dot_general %v{i}, %w{i}, {dot}\n" for i in range(count)
+        )
+        program = f"func.func @main(%v0: {v}{arguments}) -> {v} {{ {body} return %v{count} : {v} }}"
+        (tmp_path / "p").write_text(program)
+        save_file(
+            {f"w.{i}": np.eye(1024, dtype=np.float32) * 2 for i in range(count)}, tmp_path / "w"
+        )
+        np.save(tmp_path / "x.npy", np.ones((8, 1024), np.float32))
+        command = build_dir / "hlorun", "run", "p", "x.npy", "--weights", "w", "--output", "out"
+        # From a small process, since a child's peak starts at its parent's.
+        peak = subprocess.check_output(
+            [sys.executable, "-S", "-c", PRINT_PEAK, *command], cwd=tmp_path
+        )
+        assert (np.load(tmp_path / "out/out_0.npy") == 2**count).all()
+        return 1024 * int(peak)
+
+    assert peak_bytes(14) - peak_bytes(4) < 1.5 * 10 * 2**22
 
 
 def flipped(content, at):

@@ -70,6 +70,12 @@ static kir_value operand_address(lowering *l, const plan_contraction *c, int sid
                                       (size_t)ir_type_bytes(view->base->type));
   contraction_emit_packing(&l->packing, &c->tiled, side, first_element(packer, source, view),
                            kir_data_address(packer, packed, size));
+  // So that a model is never in memory twice.
+  if (!view->base->op && l->plan->mapped && l->plan->mapped[view->base->index])
+    kir_call(packer,
+             (kir_external){"memory_drop_mapped_pages", (void (*)(void))memory_drop_mapped_pages},
+             KIR_VOID, 2,
+             (kir_value[]){source, kir_index(packer, ir_type_bytes(view->base->type))});
   (void)LIST_PUSH(l->e.memory, &l->packed, (kir_data){packed, size});
   return kir_data_address(l->e.k, packed, size);
 }

@@ -129,6 +129,7 @@ typedef struct plan {
   const kir_target *target;
   int threads;
   const void *const *bound;  // as in cpu_options
+  const bool *mapped;        // likewise
   int small_limit;           // tensors of at most this many elements are kept in registers
   bool packs_nothing;        // beforehand, as there is no way to run the packing
 

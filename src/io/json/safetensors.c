@@ -66,28 +66,46 @@ static mapping *map_entry(const weight_entry *entry) {
   return NULL;
 }
 
-static hlorun_status read_entry(const weight_entry *entry, hlorun_client *client,
-                                hlorun_dtype raw_dtype, hlorun_buffer **out, hlorun_error *err) {
-  (void)raw_dtype;
+static hlorun_status map_or_copy(const weight_entry *entry, hlorun_client *client, bool is_fixed,
+                                 hlorun_buffer **out, hlorun_error *err) {
   const hlorun_tensor_info *info = &entry->info;
   if (info->dtype == HLORUN_DTYPE_NONE)
     return IO_FAIL(err, HLORUN_UNSUPPORTED, entry->path,
                    "the element type of \"%.200s\" is not supported: save it in a wider one",
                    info->name);
   mapping *m = map_entry(entry);
-  if (m)
-    return hlorun_buffer_adopt(client, info->dtype, info->rank, info->dims,
-                               m->start + (m->size - entry->size), unmap, m, out, err);
+  if (m) {
+    IO_TRY(hlorun_buffer_adopt(client, info->dtype, info->rank, info->dims,
+                               m->start + (m->size - entry->size), unmap, m, out, err));
+    if (is_fixed) hlorun_buffer_mark_mapped(*out);
+    return HLORUN_OK;
+  }
   file_source in = file_source_range(entry->file, entry->offset, entry->size, entry->path, err);
   return source_read_buffer(&in.bytes, client, info, out);
+}
+
+static hlorun_status read_entry(const weight_entry *entry, hlorun_client *client,
+                                hlorun_dtype raw_dtype, hlorun_buffer **out, hlorun_error *err) {
+  (void)raw_dtype;
+  return map_or_copy(entry, client, false, out, err);
+}
+
+static hlorun_status read_fixed_entry(const weight_entry *entry, hlorun_client *client,
+                                      hlorun_dtype raw_dtype, hlorun_buffer **out,
+                                      hlorun_error *err) {
+  (void)raw_dtype;
+  return map_or_copy(entry, client, true, out, err);
 }
 
 // `data` stands at the end of the header.
 static hlorun_status list_tensor(hlorun_weights *weights, const file_source *data, const char *name,
                                  const json_t *fields) {
   const byte_source *in = &data->bytes;
-  weight_entry entry = {
-      .info.name = name, .read = read_entry, .path = in->path, .file = data->file};
+  weight_entry entry = {.info.name = name,
+                        .read = read_entry,
+                        .read_fixed = read_fixed_entry,
+                        .path = in->path,
+                        .file = data->file};
   entry.info.dtype = read_json_dtype(json_object_get(fields, "dtype"), dtypes);
   int64_t dims[NPY_MAX_RANK], range[NPY_MAX_RANK];
   hlorun_tensor_info offsets = {0};
