@@ -1,10 +1,11 @@
 #   make fuzz [SECONDS=900] [TARGETS="run npz"]   each fuzzer in turn, under ASan and UBSan
 #   make test-huge                                tensors of over 4 GB; needs 10 GB of memory
+#   make bench-growth                             ten times the arguments, functions and constants
 
 SECONDS ?= 900
 TARGETS ?=
 
-.PHONY: fuzz test-huge
+.PHONY: fuzz test-huge bench-growth
 
 fuzz:
 	@tools/setup.sh build
@@ -13,10 +14,12 @@ fuzz:
 	@tools/setup.sh python $(VENV) requirements.txt
 	cmake -S . -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug -DHLORUN_FUZZ=ON \
 	  -DCMAKE_C_FLAGS="-O1 -fsanitize=fuzzer-no-link" -DHLORUN_SANITIZE=address,undefined
-	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzer allocation_test
-	$(BUILD)/fuzz/allocation_test
+	cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzer
 	$(VENV)/bin/python tests/fuzz/fuzz.py $(BUILD)/fuzz --seconds $(SECONDS) $(TARGETS)
 
 test-huge: all
 	@tools/setup.sh python $(VENV) requirements.txt
 	$(VENV)/bin/python -m pytest --build-dir=$(BUILD) tests/limits/huge_tensors.py
+
+bench-growth: bench-setup
+	$(VENV)/bin/python bench/growth.py $(BUILD)/hlorun

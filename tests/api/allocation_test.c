@@ -1,5 +1,6 @@
 // Each allocation of a load, a compilation and a call fails in turn. The last try has none fail,
-// and shows that the client still works. Under `make fuzz`, so does each piece of an arena.
+// and shows that the client still works. In a build with HLORUN_FUZZ, so does each piece of
+// an arena, which takes minutes: an argument picks tests by a pattern.
 #include "base/error.h"
 #include "hlorun/builder.h"
 #include "support/api_fixture.h"
@@ -83,11 +84,12 @@ static hlorun_status run_built(api_fixture *f) {
 
 static void with_the_builder(void **state) { api_fail_each_allocation(*state, run_built); }
 
-int main(void) {
+int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       API_TEST_ON_EACH_ENGINE(with_every_format),
       API_TEST_ON_EACH_ENGINE(with_every_kind_of_program),
       API_TEST_ON_EACH_ENGINE(with_the_builder),
   };
+  if (argc > 1) cmocka_set_test_filter(argv[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,9 @@
 #include "api/program.h"
 #include "calls/site.h"
 #include "fuzz/targets.h"
+#include "hlorun/aot.h"
 #include "passes/passes.h"
+#include "passes/regions.h"
 #include "support/fenced.h"
 
 enum { MAX_PORTS = 32, MAX_WORK = 1 << 20, MAX_WORKSPACE = 16 << 20, OPEN_SIZE = 4 };
@@ -48,14 +50,34 @@ static double work_of(const ir_region *region) {
   return work;
 }
 
-static bool is_small_job(fuzz_trial *t, const hlorun_program *program) {
+static bool stores_elements(const ir_op *op) {
+  return op->opcode == IR_CONSTANT && !is_splat(op->results[0]);
+}
+
+typedef enum { PASS_OVER, ONLY_COMPILE, COMPILE_AND_CALL } treatment;
+
+// Compiling computes what depends only on stored constants, however long that takes.
+static treatment choose_treatment(fuzz_trial *t, const hlorun_program *program) {
   ir_module expanded = {.memory = {.allocator = &t->hooks}};
   const ir_module *module = &program->module;
-  bool is_small =
-      fuzz_accepts(t, pass_expand(module, module->functions.items[0], &expanded, &t->err)) &&
-      work_of(expanded.functions.items[0]->body) <= MAX_WORK;
+  treatment chosen = PASS_OVER;
+  if (fuzz_accepts(t, pass_expand(module, module->functions.items[0], &expanded, &t->err))) {
+    const ir_region *body = expanded.functions.items[0]->body;
+    double work = work_of(body);
+    if (isfinite(work) && !any_op(body, stores_elements)) chosen = ONLY_COMPILE;
+    if (work <= MAX_WORK) chosen = COMPILE_AND_CALL;
+  }
   arena_free(&expanded.memory);
-  return is_small;
+  return chosen;
+}
+
+// Output in C also lowers for vectors that this processor may lack.
+static void maybe_generate_c(fuzz_trial *t, hlorun_program *program, dice *d) {
+  if (!draw_percent(d, 5)) return;
+  hlorun_aot_options options = {sizeof options, "f", .targets = 1U << draw_below(d, 4)};
+  hlorun_aot *aot = NULL;
+  fuzz_accepts(t, hlorun_aot_generate(program, &options, &aot, &t->err));
+  hlorun_aot_free(aot);
 }
 
 // Gives a program of one function, with a size for each open dimension.
@@ -115,19 +137,27 @@ static bool call(fuzz_trial *t, hlorun_function *function, dice *d) {
   return called;
 }
 
+static bool compile_and_call(fuzz_trial *t, hlorun_program *program) {
+  treatment chosen = choose_treatment(t, program);
+  if (chosen == PASS_OVER) return false;
+  dice d = {hlorun_program_fingerprint(program).low};
+  maybe_generate_c(t, program, &d);
+  hlorun_function *function = NULL;
+  bool ran = fuzz_accepts(t, hlorun_program_compile(program, NULL, &function, &t->err)) &&
+             chosen == COMPILE_AND_CALL && call(t, function, &d);
+  hlorun_function_free(function);
+  return ran;
+}
+
 static bool run_on(hlorun_engine kind, byte_reader input) {
   fuzz_trial t;
   fuzz_trial_start(&t, kind);
   fuzz_maybe_fail_allocation(&t, input, 13);
   hlorun_program *program = NULL, *refined = NULL;
-  hlorun_function *function = NULL;
   size_t size = bytes_left(&input);
   bool ran =
       fuzz_accepts(&t, hlorun_program_load(t.client, input.at, size, NULL, &program, &t.err)) &&
-      refine(&t, program, &refined) && is_small_job(&t, refined) &&
-      fuzz_accepts(&t, hlorun_program_compile(refined, NULL, &function, &t.err)) &&
-      call(&t, function, &(dice){hlorun_program_fingerprint(program).low});
-  hlorun_function_free(function);
+      refine(&t, program, &refined) && compile_and_call(&t, refined);
   hlorun_program_free(refined);
   hlorun_program_free(program);
   fuzz_trial_finish(&t);
