@@ -11,21 +11,6 @@ hlorun_program *program_new(hlorun_client *client) {
   return program;
 }
 
-// A polymorphic export of JAX names only the arguments of the function that `main` wraps.
-static void recover_argument_names(ir_function *function) {
-  static const char wrapped[] = "_wrapped_jax_export_main";
-  for (const ir_op *op = function->body->first; op; op = op->next) {
-    const ir_function *callee = op->opcode == IR_CALL ? op->attrs.call.callee : NULL;
-    if (!callee || strncmp(callee->name, wrapped, strlen(wrapped)) != 0) continue;
-    for (int i = 0; i < op->operand_count; i++) {
-      const ir_value *passed = op->operands[i];
-      if (ir_is(passed, IR_CONVERT)) passed = passed->op->operands[0];
-      if (!passed->op && !function->arg_info[passed->index].name)
-        function->arg_info[passed->index].name = callee->arg_info[i].name;
-    }
-  }
-}
-
 hlorun_status program_describe(hlorun_program *program, int64_t budget, hlorun_error *err) {
   ir_module *module = &program->module;
   program->signatures = ARENA_ARRAY(&module->memory, hlorun_signature, module->functions.count);
@@ -33,7 +18,6 @@ hlorun_status program_describe(hlorun_program *program, int64_t budget, hlorun_e
   for (int i = 0; i < module->functions.count; i++) {
     ir_function *function = module->functions.items[i];
     hlorun_signature *signature = &program->signatures[i];
-    recover_argument_names(function);
     TRY(signature_build(signature, function, &module->memory, &budget, err));
     if (strcmp(function->name, "main") == 0) signature->exported = module->exported;
     TRY(signature_list_full(signature, &module->memory, err));
