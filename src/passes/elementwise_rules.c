@@ -83,6 +83,7 @@ static ir_value *spread_scalar_operands(rewriter *r, const ir_op *op) {
   ir_value *operands[3] = {0};
   bool changed = false;
   for (int i = 0; i < op->operand_count; i++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no operand is NULL
     bool scalar = op->operands[i]->type->rank < type->rank;
     operands[i] = scalar ? spread_scalar(r, op->operands[i], type) : op->operands[i];
     changed |= scalar;

@@ -33,7 +33,7 @@ static fixed_value classify(const fixed_value *values, const ir_op *op, value_li
 static bool list_if_prepared(arena *memory, fixed_value *values, const ir_value *value,
                              value_list *out) {
   while (value->op && is_left_to_users(value->op)) value = value->op->operands[0];
-  if (!values[value->id].prepared || values[value->id].listed) return true;
+  if (!value->op || !values[value->id].prepared || values[value->id].listed) return true;
   for (int i = 0; i < value->op->result_count; i++) {
     values[value->op->results[i]->id].listed = true;
     if (!LIST_PUSH(memory, out, value->op->results[i])) return false;

@@ -82,6 +82,7 @@ static expr *recall(const fusion *f, const ir_value *value, element_index index)
 // A region's values are remembered as scalars, each use of the region hiding the one before.
 void inline_region(fusion *f, const ir_region *region, expr *const *args, expr **results) {
   const element_index origin = {0};
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): callers know the region's arity
   for (int i = 0; i < region->arg_count; i++) remember(f, region->args[i], origin, args[i]);
   for (const ir_op *op = region->first; op; op = op->next) {
     if (op->opcode == IR_RESHAPE) continue;

@@ -79,7 +79,8 @@ static bool is_read_before_overwritten(const plan_value *v, const plan_step *ste
 }
 
 static bool may_overwrite(const lowering *l, const plan_step *step, int i, const plan_value *v) {
-  int last_use = v ? last_use_in(step->block, v) : -1;
+  if (!v) return true;
+  int last_use = last_use_in(step->block, v);
   if (last_use != step->group->position) return last_use < step->group->position;
   if (step->kind == STEP_MAP) return is_read_before_overwritten(v, step);
   return consumed_operand(l, step, i) == v;

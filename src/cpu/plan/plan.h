@@ -153,7 +153,7 @@ void fuse_block(plan *p, plan_block *block);
 void schedule_block(plan *p, plan_block *block);
 
 static inline plan_value *planned(const plan *p, const ir_value *value) {
-  while (ir_is(value, IR_RESHAPE)) value = value->op->operands[0];
+  while (value->op && value->op->opcode == IR_RESHAPE) value = value->op->operands[0];
   return &p->values[value->id];
 }
 

@@ -96,7 +96,8 @@ static ir_value *dot_along_batch(layouts *l, const ir_op *op, const dot_side sid
   const ir_type *type = op->results[0]->type;
   int summed = sides[0].summed.count, rank = type->rank + summed;
   if (rank > IR_MAX_RANK || dtype_size(type->dtype) < 4) return NULL;
-  int64_t dims[IR_MAX_RANK], order[IR_MAX_RANK], reduced[IR_MAX_RANK], products = type->count;
+  int64_t dims[IR_MAX_RANK] = {0}, order[IR_MAX_RANK] = {0}, reduced[IR_MAX_RANK] = {0};
+  int64_t products = type->count;
   for (int d = 0; d < rank; d++) {
     dims[d] = d < type->rank ? type->dims[d]
                              : op->operands[0]->type->dims[sides[0].summed.items[d - type->rank]];
@@ -105,7 +106,7 @@ static ir_value *dot_along_batch(layouts *l, const ir_op *op, const dot_side sid
     reduced[d - type->rank] = d - 1;
     if (__builtin_mul_overflow(products, dims[d], &products)) return NULL;
   }
-  if (products / dims[lanes] > MAX_PRODUCTS_PER_LANE) return NULL;
+  if (products / type->dims[lanes] > MAX_PRODUCTS_PER_LANE) return NULL;
   ir_value *factors[2];
   for (int side = 0; side < 2; side++) {
     ir_value *x = op->operands[side];

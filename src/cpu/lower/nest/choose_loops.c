@@ -54,10 +54,10 @@ static void find_shares(nest *n) {
     expr *e = n->exprs.items[i];
     if (!e->needed) continue;
     e->share = e->share > 0 ? fmin(e->share, 1) : 1;
-    double inside = e->kind == EXPR_CHOOSE ? share_inside(e->operands[0]) : 0;
-    const double of_sides[] = {1, inside, 1 - inside};
+    double inside = e->kind == EXPR_CHOOSE ? share_inside(e->operands[0]) : 1;
+    double outside = e->kind == EXPR_CHOOSE ? 1 - inside : 1;
     for (int j = 0; j < e->operand_count; j++)
-      e->operands[j]->share += e->share * (e->kind == EXPR_CHOOSE ? of_sides[j] : 1);
+      e->operands[j]->share += e->share * (j == 1 ? inside : j == 2 ? outside : 1);
   }
 }
 

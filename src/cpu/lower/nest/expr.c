@@ -34,9 +34,9 @@ expr *expr_binary(nest *n, ir_opcode opcode, expr *a, expr *b) {
 
 expr *expr_compare(nest *n, ir_direction direction, expr *a, expr *b) {
   static const ir_attrs attrs[] = {
-      [IR_EQ] = {.compare = {IR_EQ}}, [IR_NE] = {.compare = {IR_NE}},
-      [IR_GE] = {.compare = {IR_GE}}, [IR_GT] = {.compare = {IR_GT}},
-      [IR_LE] = {.compare = {IR_LE}}, [IR_LT] = {.compare = {IR_LT}},
+      [IR_EQ] = {.compare.direction = IR_EQ}, [IR_NE] = {.compare.direction = IR_NE},
+      [IR_GE] = {.compare.direction = IR_GE}, [IR_GT] = {.compare.direction = IR_GT},
+      [IR_LE] = {.compare.direction = IR_LE}, [IR_LT] = {.compare.direction = IR_LT},
   };
   return expr_apply(n, (element_op){IR_COMPARE, a->dtype, HLORUN_BOOL, &attrs[direction]}, 2,
                     (expr *[]){a, b});

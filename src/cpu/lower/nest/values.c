@@ -107,7 +107,7 @@ static kir_value inside(const nest_walk *w, const expr *e) {
 
 static kir_value compute(const nest_walk *w, const expr *e) {
   kir_value operands[3] = {0};
-  for (int i = 0; i < e->operand_count; i++) operands[i] = e->operands[i]->value;
+  for (int i = 0; i < e->operand_count && i < 3; i++) operands[i] = e->operands[i]->value;
   switch (e->kind) {
     case EXPR_LOAD: return load_lanes(w, e);
     case EXPR_POSITION: return position(w, e);
