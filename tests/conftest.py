@@ -25,11 +25,14 @@ def package(build_dir):
 
 @pytest.fixture
 def hlorun(build_dir, tmp_path):
-    """Runs the command in the test's own folder, and checks its exit status."""
+    """Runs the command in the test's own folder, and checks its exit status.
 
-    def run(*words, status=0, env=None, **options):
+    `under` is a command to start it with, such as prlimit: a process that has JAX must not fork.
+    """
+
+    def run(*words, status=0, env=None, under=(), **options):
         done = subprocess.run(
-            [build_dir / "hlorun", *words],
+            [*under, build_dir / "hlorun", *words],
             cwd=tmp_path,
             env={**os.environ, **(env or {})},
             capture_output=True,

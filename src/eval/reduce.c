@@ -173,10 +173,19 @@ static hlorun_status reduce_each_window(eval_body *body) {
   return HLORUN_OK;
 }
 
+// Short windows are summed in their own type, as native code and StableHLO's interpreter do.
+static bool is_long(const ir_window *window) {
+  enum { MAX_SHORT_WINDOW = 256 };
+  double length = 1;
+  for (int d = 0; d < window->sizes.count; d++) length *= (double)window->sizes.items[d];
+  return length > MAX_SHORT_WINDOW;
+}
+
 hlorun_status eval_reduce_window(const eval_task *task) {
   eval_body body;
   TRY(body_init(&body, task, 0));
-  if (body.is_simple && dtype_is_narrow(body.dtypes[0])) body_widen_sum(&body);
+  if (body.is_simple && (dtype_is_narrow(body.dtypes[0]) || is_long(&task->op->attrs.window)))
+    body_widen_sum(&body);
   int dimension = scan_dimension(&task->op->attrs.window, task_operand(task, 0).type);
   bool is_scan = false;
   if (dimension >= 0) TRY(inits_are_idempotent(&body, &is_scan));

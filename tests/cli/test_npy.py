@@ -1,8 +1,6 @@
 """.npy files, written and read back by NumPy."""
 
 import io
-import resource
-import signal
 
 import ml_dtypes
 import numpy as np
@@ -127,14 +125,11 @@ def test_bad_files(echo, name):
 
 
 def test_a_failed_write_keeps_the_old_file(echo, tmp_path):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
+    limit = "env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000"
     old = tmp_path / "out/out_0.npy"
     old.parent.mkdir()
     old.write_bytes(GOOD)
-    done = echo(saved(sample("f32", (999,))), "f32", (999,), status=1, preexec_fn=limit_file_size)
+    done = echo(saved(sample("f32", (999,))), "f32", (999,), status=1, under=limit)
     assert "out/out_0.npy: cannot write the file" in done.stderr
     assert list(old.parent.iterdir()) == [old]
     assert old.read_bytes() == GOOD

@@ -1,5 +1,3 @@
-import resource
-
 import pytest
 
 
@@ -13,15 +11,10 @@ def capped(hlorun, tmp_path):
     """Runs a command on a program's text, with a small stack and caps on memory and CPU time."""
 
     def run(command, text, *words, status=0, megabytes=256, seconds=10):
-        def set_caps():
-            resource.setrlimit(resource.RLIMIT_STACK, (512 << 10,) * 2)
-            resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20,) * 2)
-            resource.setrlimit(resource.RLIMIT_CPU, (seconds,) * 2)
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
+        caps = f"--stack={512 << 10}", f"--as={megabytes << 20}", f"--cpu={seconds}", "--core=0"
         (tmp_path / "program").write_text(text)
         threads = [] if command == "convert" else ["--threads", "2"]
-        done = hlorun(command, "program", *words, *threads, status=status, preexec_fn=set_caps)
+        done = hlorun(command, "program", *words, *threads, status=status, under=("prlimit", *caps))
         return done.stdout + done.stderr
 
     return run
