@@ -15,7 +15,8 @@ from jax import lax
 from safetensors.numpy import save
 
 TESTS = Path(__file__).parents[1]
-sys.path.append(str(TESTS / "formats"))
+sys.path += [str(TESTS / "formats"), str(TESTS / "limits")]
+import test_extreme_sizes as extremes  # noqa: E402
 from exporters import serialize  # noqa: E402
 
 TARGET_OF_FORMAT = {
@@ -84,6 +85,8 @@ def programs():
         exported = jax.export.export(jax.jit(function))(open_matrix)
         yield "plain", exported.mlir_module().encode()
         yield "export", bytes(exported.serialize())
+    for name in extremes.CASES:
+        yield "plain", extremes.program(name, "argument").encode()
     for path in (TESTS / "formats/samples").iterdir():
         yield path.name, path.read_bytes()
     for path in TESTS.rglob("*.mlir"):
