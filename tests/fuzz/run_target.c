@@ -101,7 +101,8 @@ static bool refine(fuzz_trial *t, hlorun_program *program, hlorun_program **out)
 
 static fenced fence_tensor(dice *d, const hlorun_tensor_info *info) {
   size_t size = hlorun_dtype_size(info->dtype);
-  fenced memory = fenced_allocate(d, info->byte_size, size > 0 ? size : 1);
+  if (size == 0) size = 1;  // a token
+  fenced memory = fenced_allocate(d, info->byte_size, size);
   // Only 0 and 1 are valid in every type of one byte. Wider ones get small and wild values.
   uint8_t *bytes = memory.data;
   bool is_wild = size > 1 && draw_percent(d, 50);

@@ -10,11 +10,16 @@
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+static fuzz_target *chosen_target(void) {
   const char *name = getenv("HLORUN_FUZZ_TARGET");
   fuzz_target *target = name ? fuzz_find_target(name) : NULL;
-  fuzz_require(target != NULL, "set HLORUN_FUZZ_TARGET to a name from tests/fuzz/targets.c");
-  target(bytes_of(data, size));
+  if (target) return target;
+  fputs("Set HLORUN_FUZZ_TARGET to a name from tests/fuzz/targets.c\n", stderr);
+  _Exit(2);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  chosen_target()(bytes_of(data, size));
   return 0;
 }
 
@@ -99,7 +104,7 @@ static void exchange_words(dice *d, word text, text_buffer *out) {
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed) {
   dice d = {seed};
   text_buffer out = {0};
-  int share = strcmp(getenv("HLORUN_FUZZ_TARGET"), "run") == 0 ? 90 : 30;
+  int share = chosen_target() == fuzz_compile_and_run ? 90 : 30;
   if (size > 0 && !memchr(data, '\0', size) && draw_percent(&d, share))
     exchange_words(&d, (word){(const char *)data, size}, &out);
   bool fits = out.size > 0 && out.size <= max_size;
