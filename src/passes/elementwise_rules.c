@@ -17,6 +17,12 @@ static bool is_identity_of(ir_opcode monoid, const ir_value *x) {
   return is_splat_of(x, &identity);
 }
 
+// What `x` is, or was widened from, if that is of the type.
+static ir_value *undo_widening(ir_value *x, hlorun_dtype dtype) {
+  if (x->type->dtype != dtype && x->op && only_widens(x->op)) x = x->op->operands[0];
+  return x->type->dtype == dtype ? x : NULL;
+}
+
 // x + -0 => x, x * 1 => x, max(x, -inf) => x, x - 0 => x, and their like.
 static ir_value *drop_identity(const ir_op *op) {
   static const uint64_t zero[2];
@@ -34,7 +40,7 @@ static ir_value *drop_identity(const ir_op *op) {
     case IR_DIVIDE:
     case IR_POWER: return is_identity_of(IR_MULTIPLY, x[1]) ? x[0] : NULL;
     case IR_SUBTRACT: return is_splat_of(x[1], zero) ? x[0] : NULL;
-    case IR_CONVERT: return x[0]->type->dtype == op->results[0]->type->dtype ? x[0] : NULL;
+    case IR_CONVERT: return undo_widening(x[0], op->results[0]->type->dtype);
     case IR_NEGATE:
     case IR_NOT: return ir_is(x[0], op->opcode) ? x[0]->op->operands[0] : NULL;
     case IR_SELECT:

@@ -1,14 +1,22 @@
-// Rules for reduce.
+// Rules for reduce and reduce_window.
+#include <math.h>
+
 #include "passes/rewriter.h"
 
-ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
-                    ir_ints dimensions) {
-  if (!x || !init) return NULL;
-  const ir_type *types[] = {init->type, init->type};
+static ir_region *monoid_region(rewriter *r, ir_opcode monoid, const ir_type *scalar) {
+  const ir_type *types[] = {scalar, scalar};
   ir_region *reducer = rewriter_open(r, 2, types, false);
   if (!reducer) return NULL;
   ir_value *combined = settle(r, ir_binary(&r->b, monoid, reducer->args[0], reducer->args[1]));
   rewriter_close(r, 1, &combined);
+  return reducer;
+}
+
+ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
+                    ir_ints dimensions) {
+  if (!x || !init) return NULL;
+  ir_region *reducer = monoid_region(r, monoid, init->type);
+  if (!reducer) return NULL;
   ir_value *operands[] = {x, init};
   return settle_only(r, ir_append(&r->b, &(ir_op_spec){
                                              .opcode = IR_REDUCE,
@@ -90,4 +98,23 @@ ir_value *simplify_reduce(rewriter *r, const ir_op *op) {
   if (dtype_is_float(type->dtype) && dtype_bits(type->dtype) < 32)
     return accumulate_in_f32(r, op, monoid);
   return split_long_reduction(r, op, monoid);
+}
+
+// The largest of widened floats is the largest float, widened. PyTorch's exports pool in f64.
+ir_value *simplify_reduce_window(rewriter *r, const ir_op *op) {
+  ir_opcode monoid = region_monoid(op->regions[0]);
+  const ir_op *widening = op->operands[0]->op;
+  if ((monoid != IR_MAXIMUM && monoid != IR_MINIMUM) || !widening || !only_widens(widening))
+    return NULL;
+  ir_value *x = widening->operands[0], *init = op->operands[1];
+  if (!dtype_is_float(x->type->dtype) || !is_splat(init) ||
+      !isinf(dtype_load_float(init->type->dtype, init->op->attrs.constant.data)))
+    return NULL;
+  ir_value *operands[] = {x, settle(r, ir_convert(&r->b, init, x->type->dtype))};
+  ir_region *reducer = operands[1] ? monoid_region(r, monoid, operands[1]->type) : NULL;
+  if (!reducer) return NULL;
+  ir_op narrow = *op;
+  narrow.regions = &reducer;
+  ir_value *pooled = settle_only(r, op_like(r, &narrow, operands, NULL));
+  return settle(r, ir_convert(&r->b, pooled, init->type->dtype));
 }

@@ -151,6 +151,7 @@ static ir_value *const *place(rewriter *r, ir_op *op) {
 static ir_value *simplify(rewriter *r, const ir_op *op) {
   switch (op->opcode) {
     case IR_REDUCE: return simplify_reduce(r, op);
+    case IR_REDUCE_WINDOW: return simplify_reduce_window(r, op);
     case IR_CONVOLUTION: return simplify_convolution(r, op);
     case IR_SCATTER: return simplify_scatter(r, op);
     default:

@@ -52,6 +52,7 @@ ir_value *const *simplify_empty(rewriter *r, const ir_op *op);
 ir_value *simplify_elementwise(rewriter *r, const ir_op *op);
 ir_value *simplify_movement(rewriter *r, const ir_op *op);
 ir_value *simplify_reduce(rewriter *r, const ir_op *op);
+ir_value *simplify_reduce_window(rewriter *r, const ir_op *op);
 ir_value *simplify_convolution(rewriter *r, const ir_op *op);
 ir_value *simplify_scatter(rewriter *r, const ir_op *op);
 // Valid only where nothing else uses the product.

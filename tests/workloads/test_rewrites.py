@@ -110,3 +110,11 @@ def test_attention_writes_its_heads_in_place(plan_of):
     d = Draw()
     plan = plan_of(fn, d.f32(30, 3, 32), d.f32(3, 21, 30), d.f32(96))
     assert len(plan.split("\n\n")[0].strip().splitlines()) == 1
+
+
+def test_pooling_is_not_widened(plan_of):
+    def fn(x):
+        wide = (x ** np.float32(3)).astype("f8")
+        return lax.reduce_window(wide, -np.inf, lax.max, (3, 3), (2, 2), "SAME").astype("f4")
+
+    assert "f64" not in plan_of(fn, Draw().f32(20, 33))

@@ -152,6 +152,7 @@ static kir_value power(kir_builder *k, kir_value x, kir_value y) {
     if (exponent == 0) return float_like(k, x, 1);
     if (exponent == 1) return x;
     if (exponent == 2) return kir_mul(k, x, x);
+    if (exponent == 3) return kir_mul(k, kir_mul(k, x, x), x);
     if (exponent == -1) return reciprocal(k, x);
     if (exponent == 0.5) return power_of_half(k, x);
   }

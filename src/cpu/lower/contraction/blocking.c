@@ -15,6 +15,7 @@ enum {
   MAX_SLICED_BYTES = 640 * 1024,
   DEPTH_PER_SIDE_TO_SLICE = 16,
   TASK_OVERHEAD_CYCLES = 200,
+  MIN_PREFETCHED_BYTES = 128 * 1024,
   MAX_PREFETCH_STRIDE = 128,  // beyond it, the processor prefetches as well by itself
 };
 
@@ -76,6 +77,27 @@ static int64_t most_block_panels(const schedule *s, const kir_target *target) {
   return target->l1_bytes / 2 / (panel_sums * dtype_size(s->sum_type));
 }
 
+// Weights of this size are taken to have left the L2 cache by the next call.
+static bool is_fetched_from_afar(const schedule *s) {
+  int64_t bytes =
+      axes_total(&s->batch) * panel_count(s) * depth_block_count(s) * packed_panel_bytes(s);
+  return s->packing == B_PACKED_BEFOREHAND && bytes >= MIN_PREFETCHED_BYTES;
+}
+
+// Spreads the fetching of the next block evenly over the steps that work on this one.
+static int64_t prefetch_stride(const schedule *s) {
+  int64_t stride = ceil_div(packed_step_bytes(s), s->block_strips);
+  return is_fetched_from_afar(s) && stride <= MAX_PREFETCH_STRIDE ? stride : 0;
+}
+
+// A thread waits for its first block of such weights, and for all that are not prefetched.
+static double waiting_cycles(const schedule *s, int threads) {
+  if (!is_fetched_from_afar(s)) return 0;
+  int64_t blocks = axes_total(&s->batch) * column_block_count(s) * depth_block_count(s);
+  return 0.25 * (double)packed_block_bytes(s) *
+         (double)(prefetch_stride(s) ? 1 : ceil_div(blocks, threads));
+}
+
 // Beside its tiles, a task fetches its rows of A, and its panels of B unless the task before it
 // had the same ones. A thread is taken to finish a quarter of a task later than an even share.
 static double elapsed_cycles(const schedule *s, int threads) {
@@ -90,16 +112,8 @@ static double elapsed_cycles(const schedule *s, int threads) {
   if (s->slice_blocks == 1) panel /= (double)ceil_div(row_blocks, threads);
   double task = (double)s->block_strips * ((double)s->block_panels * tile + strip) +
                 (double)s->block_panels * panel + TASK_OVERHEAD_CYCLES;
-  return task * ((double)ceil_div(tasks, threads) + (threads > 1 ? 0.25 : 0));
-}
-
-// Spreads the fetching of the next block evenly over the steps that work on this one.
-static int64_t prefetch_stride(const schedule *s, const kir_target *target) {
-  int64_t bytes =
-      axes_total(&s->batch) * panel_count(s) * depth_block_count(s) * packed_panel_bytes(s);
-  if (s->packing != B_PACKED_BEFOREHAND || bytes < target->l2_bytes / 2) return 0;
-  int64_t stride = ceil_div(packed_step_bytes(s), s->block_strips);
-  return stride <= MAX_PREFETCH_STRIDE ? stride : 0;
+  return task * ((double)ceil_div(tasks, threads) + (threads > 1 ? 0.25 : 0)) +
+         waiting_cycles(s, threads);
 }
 
 // Blocks are a whole number of vectors wide, so that only the last one ends in a ragged vector.
@@ -134,5 +148,5 @@ void schedule_cut_result(schedule *s, const kir_target *target, int threads) {
   }
   s->block_panels = best_panels;
   s->block_strips = best_strips;
-  s->prefetch_stride = prefetch_stride(s, target);
+  s->prefetch_stride = prefetch_stride(s);
 }
