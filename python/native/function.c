@@ -201,7 +201,19 @@ static PyObject *describe(PyObject *self, PyObject *nothing) {
       describe_full_list(s));
 }
 
+static PyObject *verify(PyObject *object, PyObject *args) {
+  const function_object *self = (function_object *)object;
+  const char *folder = NULL;
+  if (!PyArg_ParseTuple(args, "y", &folder)) return NULL;
+  hlorun_error err;
+  PyThreadState *thread = PyEval_SaveThread();
+  hlorun_status status = hlorun_folder_verify(self->client, folder, self->function, 0, NULL, &err);
+  PyEval_RestoreThread(thread);
+  return status == HLORUN_OK ? Py_NewRef(Py_None) : raise_error(&err);
+}
+
 static PyMethodDef methods[] = {
+    {"_verify", verify, METH_VARARGS, NULL},
     {"_call_as_given", call_as_given, METH_VARARGS, NULL},
     {"_describe", describe, METH_NOARGS, NULL},
     {0},

@@ -117,6 +117,15 @@ def test_bad_options(export, package, folder, params, draw, options, message):
     assert not folder.exists()
 
 
+def test_the_export_runs_its_sample(export, package, folder, draw, monkeypatch):
+    traces = iter([1.0, 2.0])
+    with pytest.raises(package.Error, match="its results are not the framework's"):
+        export.from_jax(lambda x: x * next(traces), draw(2), folder)
+    monkeypatch.setenv("HLORUN_ISA", "none such")
+    with pytest.warns(UserWarning, match="does not run here"):
+        export.from_jax(jnp.sin, draw(2), folder)
+
+
 def test_frameworks_are_imported_late_and_a_missing_one_is_named(build_dir):
     script = """if True:
         import sys, hlorun.export as export

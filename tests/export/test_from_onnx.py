@@ -43,6 +43,20 @@ GRAPHS = {
         """s = Constant<value=float[4] {1,1,2,2}>() r = Constant<value=float[0] {}>()
         y = Resize<mode="nearest">(x, r, s)""",
     ),
+    "bilinear": (
+        "2,4,5",
+        {},
+        """s = Constant<value=float[4] {1,1,1.5,2}>() r = Constant<value=float[0] {}>()
+        p = Constant<value=int64[8] {0,0,1,0,0,0,2,1}>() e = Pad<mode="reflect">(x, p)
+        y = Resize<mode="linear">(e, r, s)""",
+    ),
+    "ceil_mode": ("2,4,7", {}, "y = MaxPool<kernel_shape=[3,3], strides=[2,2], ceil_mode=1>(x)"),
+    "modulo": (
+        "16",
+        {},
+        """k = Constant<value=float {9}>() b = Constant<value=int32 {4}>() m = Mul(x, k)
+        a = Cast<to=6>(m) r = Mod(a, b) y = Cast<to=1>(r)""",
+    ),
 }
 
 

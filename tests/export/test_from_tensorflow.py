@@ -67,9 +67,10 @@ def test_saved_model(export, package, folder, confirmed, draw, tmp_path):
     serve = tf.function(lambda x, bias: x @ module.w + bias, input_signature=types)
     tf.saved_model.save(module, tmp_path / "saved", signatures=serve)
     x, bias = draw(4, 3), draw(2)
-    for inputs in {"x": x, "bias": bias}, (x, bias):
-        export.from_tensorflow(tmp_path / "saved", inputs, folder)
-        assert_allclose(confirmed()(2 * x, bias), 2 * x @ w + bias, atol=1e-5)
+    export.from_tensorflow(tmp_path / "saved", {"x": x, "bias": bias}, folder)
+    assert_allclose(confirmed()(x=2 * x, bias=bias), 2 * x @ w + bias, atol=1e-5)
+    with pytest.raises(package.Error, match=r"give a dict of \['bias', 'x'\]"):
+        export.from_tensorflow(tmp_path / "saved", (x, bias), folder)
     assert list(load_file(folder / "weights.safetensors")) == ["w"]
     with pytest.raises(package.Error, match=r"only \['serving_default'\]"):
         export.from_tensorflow(tmp_path / "saved", x, folder, signature="train")

@@ -38,7 +38,7 @@ LAYERS = {
     "transposed": (IMAGES, lambda: [nn.ConvTranspose2d(4, 2, 3, 2), nn.LeakyReLU()]),
     "averages": (IMAGES, lambda: [nn.AvgPool2d(2), nn.AdaptiveAvgPool2d(1), nn.Flatten()]),
     "group_norm": (IMAGES, lambda: [nn.GroupNorm(2, 4), nn.SiLU()]),
-    "upsample": (IMAGES, lambda: [nn.Upsample(scale_factor=2), nn.ZeroPad2d(1)]),
+    "upsample": (IMAGES, lambda: [nn.Upsample(scale_factor=2), nn.ReflectionPad2d(1)]),
     "mlp": (SEQUENCES, lambda: [nn.Linear(8, 9), nn.GELU(), nn.LayerNorm(9), nn.LogSoftmax(-1)]),
     "conv1d": (SEQUENCES, lambda: [nn.Conv1d(5, 3, 3), nn.ELU(), nn.Softplus()]),
     "encoder": (SEQUENCES, lambda: [nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)]),
@@ -54,6 +54,8 @@ LAYERS = {
 @pytest.mark.parametrize("name", LAYERS)
 @pytest.mark.parametrize("batch", ["static", "dynamic"])
 def test_layers(export, folder, confirmed, route, name, batch):
+    if (route, name, batch) == ("torch-mlir", "group_norm", "dynamic"):
+        pytest.skip("torch-mlir imports as_strided only for static sizes")
     shape, layers = LAYERS[name]
     model = Lambda(lambda m, x: m.layers(x), layers=nn.Sequential(*layers()))
     model(torch.randn(7, *shape))  # moves the running statistics

@@ -5,7 +5,7 @@
 may overwrite with a result of the same type. `tolerance` is the error that `hlorun verify` accepts,
 as a share of a result's largest element; by default it follows the element type.
 
-Each function imports its framework only when it is called.
+Each function imports its framework only when it is called, and ends by running the sample.
 """
 
 from collections.abc import Callable, Sequence

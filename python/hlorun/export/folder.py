@@ -1,9 +1,11 @@
 """Writes the folder, whose layout docs/exporting.md gives."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import packages_distributions, version
@@ -14,7 +16,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from hlorun.function import Error, PathLike
+from hlorun.function import Error, PathLike, load
 
 Array = NDArray[Any]
 Named = tuple[str, Array]
@@ -24,6 +26,7 @@ _MANIFEST, _WEIGHTS, _SAMPLE = "export.json", "weights.safetensors", "sample"
 _ENTRIES = (ARTIFACT, MLIR_TEXT, HLO_PROTO, _WEIGHTS, _SAMPLE, _MANIFEST)
 _TOLERANCES = {64: 1e-9, 32: 1e-4, 16: 3e-2}  # by the bits of a float
 _NARROW_TOLERANCE = 0.25
+_CHECK_FAILED = 8  # a hlorun_status
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,21 @@ def _write_entries(folder: Path, export: Export, tolerance: float | None) -> Non
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
 
 
+def _confirm(folder: Path) -> None:
+    """Converters have faults. A program may well be for another machine, or need custom calls."""
+    try:
+        load(folder)._verify(os.fsencode(folder))
+    except Error as error:
+        if error.status != _CHECK_FAILED:
+            warnings.warn(f"the export is written, but does not run here: {error}", stacklevel=4)
+            return
+        message = (
+            f"the export is written, but its results are not the framework's: {error}\n"
+            "See that the model is set for inference, try another route, or raise `tolerance`."
+        )
+        raise Error(message, error.status) from None
+
+
 def write_folder(path: PathLike, export: Export, tolerance: float | None) -> None:
     """Replaces an earlier export only once the new one is whole, and keeps all other files."""
     if tolerance is not None and not 0 <= tolerance < 1:
@@ -140,3 +158,4 @@ def write_folder(path: PathLike, export: Export, tolerance: float | None) -> Non
         for entry in _ENTRIES:
             if (staging / entry).exists():
                 (staging / entry).rename(folder / entry)
+    _confirm(folder)

@@ -10,7 +10,11 @@ from hlorun.function import Error
 
 # The passes of torch-backend-to-stablehlo-backend-pipeline, except that CHLO stays: hlorun has
 # better code for erf than its expansion, and resolves dynamic broadcasts when it knows the sizes.
-_CONVERT = "func.func(convert-torch-to-stablehlo,convert-torch-to-arith,canonicalize,cse)"
+# Folding makes new literals, so the conversion runs twice.
+_CONVERT = (
+    "func.func(convert-torch-to-stablehlo,convert-torch-to-arith,canonicalize,"
+    "convert-torch-to-stablehlo,canonicalize,cse)"
+)
 _FINISH = (
     "torch-func-backend-type-conversion-for-stablehlo,"
     "func.func(canonicalize,torch-finalizing-backend-type-conversion-for-stablehlo),"

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from torch_mlir import ir
 from torch_mlir.dialects import torch as torch_dialect
 from torch_mlir.extras import onnx_importer
 
 from hlorun.export.folder import MLIR_TEXT, Array, Export, Named
 from hlorun.export.inputs import Request, Shape
+from hlorun.export.onnx_rewrites import open_session, rewrite
 from hlorun.export.torch_dialect import run_passes, to_stablehlo
 from hlorun.function import Error
 
@@ -58,10 +58,13 @@ def _take_weights(graph: Any) -> list[Named]:
     return weights
 
 
-def _import(model: Any, remedy: str) -> Any:
+def _upgraded(model: Any) -> Any:
     opset = max((o.version for o in model.opset_import if o.domain in ("", "ai.onnx")), default=0)
-    if 0 < opset < _OLDEST_OPSET:
-        model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
+    is_old = 0 < opset < _OLDEST_OPSET
+    return onnx.version_converter.convert_version(model, _OLDEST_OPSET) if is_old else model
+
+
+def _import(model: Any, remedy: str) -> Any:
     model.graph.name = "main"
     model = onnx.shape_inference.infer_shapes(model, data_prop=True)
     context = ir.Context()
@@ -76,14 +79,13 @@ def _import(model: Any, remedy: str) -> Any:
 def export_model(source: Any, request: Request) -> Export:
     is_file = isinstance(source, str | os.PathLike)
     original = os.fspath(source) if is_file else source.SerializeToString()
-    model = onnx.load(original) if is_file else onnx.load_from_string(original)
+    model = _upgraded(onnx.load(original) if is_file else onnx.load_from_string(original))
     graph = model.graph
     initialized = {tensor.name for tensor in graph.initializer}
     for port in [port for port in graph.input if port.name in initialized]:
         graph.input.remove(port)  # older files list their weights as inputs too
     inputs = _sample(graph, request)
-    session = onnxruntime.InferenceSession(original, providers=["CPUExecutionProvider"])
-    results = session.run(None, inputs)
+    results = open_session(original).run(None, inputs)
 
     if request.dynamic is not None:
         _set_shapes(graph, request.shapes(inputs))
@@ -93,6 +95,7 @@ def export_model(source: Any, request: Request) -> Export:
         if is_dynamic
         else "export from the framework that made the file"
     )
+    rewrite(model, inputs, is_dynamic)
     weights = _take_weights(graph)
     module = _import(model, remedy)
     to_stablehlo(module, remedy)

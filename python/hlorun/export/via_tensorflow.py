@@ -88,7 +88,10 @@ def _export_saved(path: str, signature: str, request: Request) -> Export:
     if signature not in saved.signatures:
         raise Error(f"{path} has no signature {signature!r}, only {list(saved.signatures)}")
     function = saved.signatures[signature]
-    given = request.named(sorted(function.structured_input_signature[1]))
+    names = sorted(function.structured_input_signature[1])
+    given = request.named(names)
+    if given.positional_count > 1 or list(given.values) != names:
+        raise Error(f"a signature's inputs have no order: give a dict of {names}")
     return _export(function, Arguments(given.values, positional_count=0), ())
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import torch
+from torch._decomp import get_decompositions
 from torch_mlir import fx, ir
 from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
@@ -9,6 +11,17 @@ from hlorun.export.folder import MLIR_TEXT, Export
 from hlorun.export.inputs import Request
 from hlorun.export.torch_dialect import to_stablehlo
 from hlorun.export.torch_graph import capture
+from hlorun.function import Error
+
+_REMEDY = 'try route="torchax"'
+# torch-mlir has no StableHLO for these, and PyTorch can spell them out.
+_UNCONVERTED = """reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d
+    upsample_bilinear2d upsample_nearest1d upsample_nearest2d"""
+
+
+def _decompose(program: Any) -> Any:
+    more = get_decompositions([getattr(torch.ops.aten, name) for name in _UNCONVERTED.split()])
+    return program.run_decompositions(get_decomposition_table() | more)
 
 
 def _mark_donors(module: Any, is_donated: list[bool]) -> None:
@@ -20,9 +33,12 @@ def _mark_donors(module: Any, is_donated: list[bool]) -> None:
 
 
 def lower(model: Any, request: Request) -> Export:
-    graph = capture(model, request, lambda p: p.run_decompositions(get_decomposition_table()))
-    module = fx.stateless_fx_import(graph.module, output_type="torch")
-    to_stablehlo(module, remedy='try route="torchax"')
+    graph = capture(model, request, _decompose)
+    try:
+        module = fx.stateless_fx_import(graph.module, output_type="torch")
+    except Exception as error:
+        raise Error(f"torch-mlir cannot import the model ({error}): {_REMEDY}") from error
+    to_stablehlo(module, _REMEDY)
     is_donated = [name in graph.donated for name, _ in graph.inputs]
     if any(is_donated):
         _mark_donors(module, is_donated + [False] * len(graph.weights))
