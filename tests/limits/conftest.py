@@ -13,7 +13,7 @@ def capped(hlorun, tmp_path):
     def run(command, text, *words, status=0, megabytes=256, seconds=10):
         caps = f"--stack={512 << 10}", f"--as={megabytes << 20}", f"--cpu={seconds}", "--core=0"
         (tmp_path / "program").write_text(text)
-        threads = [] if command == "convert" else ["--threads", "2"]
+        threads = [] if command in ("convert", "aot") else ["--threads", "2"]
         done = hlorun(command, "program", *words, *threads, status=status, under=("prlimit", *caps))
         return done.stdout + done.stderr
 

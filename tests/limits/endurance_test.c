@@ -8,7 +8,10 @@
 #include "support/api_fixture.h"
 
 // A sanitizer keeps freed memory for a while, and is slow.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifndef __has_feature
+#define __has_feature(name) 0  // NOLINT(bugprone-reserved-identifier): only clang has it
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 enum { IS_SANITIZED = true };
 #else
 enum { IS_SANITIZED = false };

@@ -52,6 +52,19 @@ def test_a_program_at_a_limit_prints(capped, name):
     assert capped("convert", printed).count("\n") == printed.count("\n")
 
 
+@pytest.mark.parametrize("name", ["calls", "case", "while", "rank"])
+def test_a_program_at_a_limit_becomes_c(capped, tmp_path, name):
+    capped("aot", AT_THE_LIMIT[name][0], "--name", "f", "--output", ".")
+    assert "int f(" in (tmp_path / "f.c").read_text()
+
+
+@pytest.mark.parametrize("name", ["calls", "case", "while", "reduce"])
+def test_a_program_at_a_limit_is_refined(capped, name):
+    text, given, expected = AT_THE_LIMIT[name]
+    text = text.replace(f"@main(%x: {S}", f"@main(%x: {S}, %open: tensor<?xi32>")
+    assert value_of(capped("run", text, str(given), "[1, 2]")) == expected
+
+
 CHAINS = {
     "negate": "stablehlo.negate {0} : {1}",
     "add": "stablehlo.add {0}, %v0 : {1}",
@@ -152,6 +165,39 @@ def test_an_unused_splat_is_never_expanded(capped, engine):
     text = function(constant("unused", 7, TERABYTES) + add("r", "x", "x"))
     assert f"dense<7> : {TERABYTES}" in capped("convert", text)
     assert value_of(capped("run", text, "3", "--engine", engine)) == 6
+
+
+SPLAT = f"dense<0> : tensor<{2**39}x2xi64>"
+LIST = f"dense<0> : tensor<{2**40}xi64>"
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        f'"stablehlo.abs"(%x) {{unknown = {SPLAT}}}',
+        f'"stablehlo.transpose"(%x) {{permutation = {LIST}}}',
+        f'"stablehlo.collective_permute"(%x) {{source_target_pairs = {SPLAT}}}',
+        f'"stablehlo.collective_broadcast"(%x) {{replica_groups = {SPLAT}}}',
+        f'"stablehlo.custom_call"(%x) {{call_target_name = "f", operand_layouts = [{LIST}], '
+        f"result_layouts = [{LIST}]}}",
+    ],
+    ids=lambda op: op.split('"')[1],
+)
+def test_a_splat_in_an_attribute_is_never_expanded(capped, op):
+    text = function(f"%r = {op} : ({S}) -> {S}")
+    assert "out of memory" not in capped("run", text, "1", status=int("abs" not in op), seconds=3)
+
+
+ENDLESS = (
+    f"%w = stablehlo.while(%s = %one) : {S} cond {{ {constant('t', 'true', 'tensor<i1>')}"
+    f"stablehlo.return %t : tensor<i1> }} "
+    f"do {{ %n = stablehlo.not %s : {S} stablehlo.return %n : {S} }}\n"
+)
+
+
+def test_an_endless_loop_on_constants_is_not_run_when_compiling(capped):
+    text = function(constant("one", 1) + ENDLESS + add("r", "w", "x"))
+    assert "while" in capped("inspect", text, "--plan", seconds=3)
 
 
 def test_native_code_reads_a_splat_in_place(capped):
