@@ -51,7 +51,7 @@ def gpt2(folder: Path, optimize: Callable[[Any], list[Any]]) -> Iterator[Trial]:
     tokens = np.random.default_rng(0).integers(0, 50000, PROMPT_LENGTH + 1)
     positions = np.arange(len(tokens))
     prompt, last = torch.tensor(tokens[None, :-1]), torch.tensor(tokens[None, -1:])
-    theirs = model(prompt).past_key_values
+    theirs = model(prompt).cache
     spare = np.load(folder / "sample/in_2.npy").shape[2] - PROMPT_LENGTH
     cache = [
         np.pad(tensor.numpy(), [(0, 0), (0, 0), (0, spare), (0, 0)])
