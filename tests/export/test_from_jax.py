@@ -53,9 +53,11 @@ def test_other_weights_replace_the_folders(export, folder, confirmed, params, dr
 
 def test_nests_keywords_keys_and_donation(export, folder, confirmed, draw):
     def step(state, key, rate):
-        return {"v": state["v"] + rate * jax.random.uniform(key, (4,)), "n": state["n"] + 1}
+        noise = jax.random.uniform(key, (4,), "f4")
+        return {"v": state["v"] + rate * noise, "n": state["n"] + 1}
 
-    inputs = {"rate": 0.5, "key": jax.random.key(7), "state": {"v": draw(4), "n": np.int32(1)}}
+    state = {"v": draw(4), "n": np.int32(1)}
+    inputs = {"rate": np.float32(0.5), "key": jax.random.key(7), "state": state}
     export.from_jax(step, inputs, folder, donate=["state"], platforms=["cuda", "cpu"])
     function = confirmed()
     assert [port.name for port in function.arguments] == ["state['n']", "state['v']", "key", "rate"]
