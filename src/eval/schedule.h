@@ -34,8 +34,8 @@ struct schedule {
   int height;  // how many levels of regions and calls it has
 };
 
-// Everything lies in `memory`. Fails on a dynamic shape, on an op that cannot be run, and on nesting so deep
-// that running it could exhaust the stack.
+// Everything lies in `memory`. Fails on a dynamic shape, on an op that cannot be run, and on
+// nesting so deep that running it could exhaust the stack.
 hlorun_status schedule_region(arena *memory, const ir_region *region, schedule **out,
                               hlorun_error *err);
 
