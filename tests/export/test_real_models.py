@@ -78,7 +78,8 @@ def test_minilm(example, length):
 def test_keras(check_classes, draw, tmp_path):
     script = """if True:
         import sys, numpy as np, tensorflow as tf
-        np.save("expected.npy", tf.saved_model.load(sys.argv[1]).serve(np.load("given.npy")))
+        model = tf.saved_model.load(sys.argv[1])
+        np.save("expected.npy", model.serve(np.load("given.npy")))
     """
     np.save(tmp_path / "given.npy", images := draw(4, 16, 16, 1) + 0.5)
     command = sys.executable, "-c", script, MODELS / "keras/saved_model"
