@@ -150,6 +150,7 @@ static bool spell_pattern(speller *s, const char *pattern) {
 
 static bool spell(speller *s, const shardy_form *form, ir_attr *out) {
   bool is_wrapped = form->mnemonic && form->pattern[0] != '<';
+  text_append(&s->text, "");  // an empty list spells nothing, and needs an address all the same
   if (form->mnemonic) text_printf(&s->text, is_wrapped ? "#sdy<%s" : "#sdy.%s", form->mnemonic);
   size_t body_start = s->text.size;
   CHECK(spell_pattern(s, form->pattern) && bc_check_intact(s->r, s->in, "a sharding"));
