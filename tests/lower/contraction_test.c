@@ -127,7 +127,10 @@ static void begin_trial(trial *t) {
   hlorun_error err = {0};
   ir_builder b = {.module = &t->module, .err = &err};
   t->op = product_build(&b, t->product);
-  if (!t->op) fail_msg("%s: %s", t->product->name, err.message);
+  if (!t->op) {
+    fail_msg("%s: %s", t->product->name, err.message);
+    abort();  // not reached, which the analyzer cannot tell
+  }
   const ir_type *result = t->op->results[0]->type;
   make_operand(t, 0);
   make_operand(t, 1);
@@ -252,7 +255,7 @@ static trial trial_of(const product *p, const char *instruction_set) {
 
 #define MATRICES(m, n, k) .sizes = {['m'] = (m), ['n'] = (n), ['k'] = (k)}
 #define IMAGES(b, i, o) .sizes = {['b'] = (b), ['i'] = (i), ['o'] = (o)}
-#define SQUARE(...) .windows = {{__VA_ARGS__}, {__VA_ARGS__}}
+#define SQUARE(...) .windows = {{.size = __VA_ARGS__}, {.size = __VA_ARGS__}}
 #define NHWC .layouts = {"b01f", "01io", "b01f"}
 #define NCHW .layouts = {"bf01", "oi01", "bf01"}
 

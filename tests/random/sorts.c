@@ -17,7 +17,7 @@ static ir_value *compare_keys(generator *g, ir_value *const *pair, ir_direction 
 static ir_region *comparator(generator *g, const node *operands, int count, int key_count,
                              bool total_order) {
   hlorun_dtype dtypes[2 * MAX_SORTED];
-  for (int i = 0; i < 2 * count; i++) dtypes[i] = dtype_of(operands[i / 2]);
+  for (int i = 0; i < count; i++) dtypes[2 * i] = dtypes[2 * i + 1] = dtype_of(operands[i]);
   ir_region *outer = g->b.region;
   ir_region *region = enter_scalar_region(g, 2 * count, dtypes);
   ir_value *before = NULL;

@@ -43,7 +43,8 @@ static const ir_op *build_dot(ir_builder *b, const product *p) {
       if (!strchr(p->layouts[1 - side], *letter)) push(&shapes[2], p->sizes[(int)*letter]);
     }
   }
-  ir_attrs attrs = {.dot = {ints(&batch[0]), ints(&batch[1]), ints(&summed[0]), ints(&summed[1])}};
+  ir_attrs attrs = {
+      .dot = {.lhs_batch = ints(&batch[0]), ints(&batch[1]), ints(&summed[0]), ints(&summed[1])}};
   return append(b, p, IR_DOT_GENERAL, shapes, attrs);
 }
 
