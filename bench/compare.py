@@ -56,8 +56,9 @@ def all_timers(row: Row, case: Case, xla: dict[str, Executor], args: Any) -> dic
     timers: dict[str, Timer] = {way: partial(python, process) for way, process in xla.items()}
     if args.brief:
         return timers
+    for_plugin = KEEP_FREED_MEMORY | {"VIRTUAL_ENV": sys.prefix}
     return timers | {
-        "XLA from C": lambda seconds: command(seconds, "--plugin", "xla-cpu", **KEEP_FREED_MEMORY),
+        "XLA from C": lambda seconds: command(seconds, "--plugin", "xla-cpu", **for_plugin),
         "AVX2": lambda seconds: command(seconds, HLORUN_ISA="avx2"),
         "one thread": lambda seconds: command(seconds, "--threads", "1"),
         **(peer_timers(row.name, case, row) if args.suite == "workloads" else {}),

@@ -44,7 +44,8 @@ static node as_key(generator *g, node x, bool total_order) {
 }
 
 void step_sort(generator *g) {
-  node operands[MAX_SORTED] = {pick_node(g, 1, 4)};
+  node operands[MAX_SORTED];
+  operands[0] = pick_node(g, 1, 4);
   ints shape = shape_of(operands[0]);
   int count = 1 + below(g, MAX_SORTED);
   int key_count = product_of(shape) > LARGEST_SORT ? 1 : 1 + below(g, count);

@@ -37,6 +37,18 @@ static void describe_tail(lowering *l, const plan_step *step, fused_tail *tail) 
   tail->root = element_at_flat(&f, result, affine_add(f.n, tail->column, tail->row, row_length));
 }
 
+// The tail as a pass of its own over the sums, with loops that follow the result's dimensions.
+static void describe_tail_apart(nest *n, void *context) {
+  const step_context *c = context;
+  const ir_value *result = c->step->op->results[0];
+  const ir_type *type = result->type;
+  fusion f = start_fusion(c->l, n, c->step);
+  affine flat = flatten(&f, type, add_axes(&f, type, AXIS_PARALLEL));
+  kir_value address = value_address(c->l, result);
+  f.sums = expr_load(n, type->dtype, address, type->count, flat);
+  nest_add_store(n, address, flat, element_at_flat(&f, result, flat));
+}
+
 static kir_value first_element(kir_builder *k, kir_value base, const plan_view *view) {
   return kir_address_value(k, kir_at(base, view->offset * dtype_size(view->base->type->dtype)));
 }
@@ -104,8 +116,10 @@ void lower_contraction(lowering *l, const plan_step *step) {
   fused_tail tail;
   bool has_tail = step->op != c->sums->op;
   if (has_tail) describe_tail(l, step, &tail);
+  bool is_apart = has_tail && nest_divides_in_lanes(&tail.n, tail.root);
   contraction_emit(&l->e, &c->tiled, operands, result, place_address(l, scratch),
-                   has_tail ? &(contraction_tail){apply_tail, &tail} : NULL);
+                   has_tail && !is_apart ? &(contraction_tail){apply_tail, &tail} : NULL);
+  if (is_apart) nest_emit(&l->e, describe_tail_apart, &(step_context){.l = l, .step = step});
   release_place(l, &scratch);
 }
 

@@ -96,3 +96,18 @@ kir_value nest_evaluate(nest *n, kir_builder *k, expr *root, kir_value state, in
   for (int i = 0; i < n->exprs.count; i++) n->exprs.items[i]->needed = false;
   return result;
 }
+
+bool nest_divides_in_lanes(nest *n, expr *root) {
+  if (n->memory->failed || n->variable_count == 0) return false;
+  uint64_t lanes = n->variables[n->variable_count - 1].atom->depends;
+  root->needed = true;
+  mark_operands(n);
+  bool divides = false;
+  for (int i = 0; i < n->exprs.count; i++) {
+    expr *e = n->exprs.items[i];
+    divides |= e->needed && (e->depends & lanes) &&
+               (e->kind == EXPR_QUOTIENT || e->kind == EXPR_REMAINDER);
+    e->needed = false;
+  }
+  return divides;
+}

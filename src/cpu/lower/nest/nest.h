@@ -76,5 +76,7 @@ void nest_emit_serial(const emitter *e, nest_description *describe, void *contex
 // Computes `root` for `count` points in the lanes of `state`, which stands for the accumulator. The
 // nest has only given axes, and its last variable runs along the lanes if there are several.
 kir_value nest_evaluate(nest *n, kir_builder *k, expr *root, kir_value state, int count);
+// True if that would take a division for each lane.
+bool nest_divides_in_lanes(nest *n, expr *root);
 
 #endif
