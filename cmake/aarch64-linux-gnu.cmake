@@ -12,6 +12,8 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu)
 if(HLORUN_ARM_PACKAGES)
   set(libraries ${HLORUN_ARM_PACKAGES}/usr/lib/aarch64-linux-gnu)
+  list(APPEND CMAKE_CROSSCOMPILING_EMULATOR
+    -E LD_LIBRARY_PATH=${libraries}:${libraries}/lapack:${libraries}/blas)
   set(CMAKE_C_FLAGS_INIT "-isystem ${HLORUN_ARM_PACKAGES}/usr/include")
   set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${libraries} -Wl,-rpath,${libraries}")
 endif()

@@ -105,7 +105,8 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
     need_command arm-none-eabi-gcc gcc-arm-none-eabi
     need_package libnewlib-arm-none-eabi
     install_missing
-    unpack_arm_packages "$2" libcmocka0 libcmocka-dev libjansson4 libjansson-dev
+    unpack_arm_packages "$2" libcmocka0 libcmocka-dev libjansson4 libjansson-dev \
+      liblapack3 libblas3 libgfortran5
     ;;
   python) install_python "$2" "$3" ;;
   *)

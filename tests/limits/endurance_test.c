@@ -17,13 +17,19 @@ enum { IS_SANITIZED = true };
 enum { IS_SANITIZED = false };
 #endif
 
+// From the list of mappings, which under an emulator leaves out the emulator's own.
 static long address_space_kb(void) {
-  char text[64] = "";
-  FILE *file = fopen("/proc/self/statm", "r");
+  char line[4400];
+  unsigned long bytes = 0;
+  FILE *file = fopen("/proc/self/maps", "r");
   assert_non_null(file);
-  assert_non_null(fgets(text, sizeof text, file));
+  while (fgets(line, sizeof line, file)) {
+    char *dash = NULL;
+    unsigned long start = strtoul(line, &dash, 16);
+    bytes += strtoul(dash + 1, NULL, 16) - start;
+  }
   fclose(file);
-  return strtol(text, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024);
+  return (long)(bytes / 1024);
 }
 
 // The size of the address space takes in the code pages, which the hooks do not see.
