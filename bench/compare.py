@@ -1,7 +1,7 @@
 """Runs a suite of programs on hlorun and its peers, checks the results and compares times.
 
 They take turns for several rounds, and each figure is the median over the rounds. XLA's run time
-is the best of synchronous and asynchronous calls from Python, and of calls from C.
+is the best of calls from C and from Python: synchronous, asynchronous, or on one processor.
 """
 
 import argparse

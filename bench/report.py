@@ -9,7 +9,7 @@ from statistics import geometric_mean
 
 import jax
 
-XLA_WAYS = "XLA", "XLA, asynchronous", "XLA from C"
+XLA_WAYS = "XLA", "XLA, asynchronous", "XLA, one processor", "XLA from C"
 CLIFF = 1.25
 
 
