@@ -45,7 +45,7 @@ def samples(page, language):
 
 def as_source(sample, number):
     """Includes and whole functions stay outside, and the rest becomes a function's body."""
-    outside = r"^#include.*?\n|^static [^\n;]*\{\n.*?^\}\n"
+    outside = r"^#include.*?\n|^(?:static |int main)[^\n;]*\{\n.*?^\}\n"
     flags = re.MULTILINE | re.DOTALL
     head, body = re.findall(outside, sample, flags), re.sub(outside, "", sample, flags=flags)
     return f"{''.join(head)}void sample_{number}(void) {{\n{body}}}\n"
