@@ -1,6 +1,6 @@
 // Compares every elementwise op on every native type with the evaluator: at several lane counts,
 // and with constant operands, which take other paths through the builder.
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 
 #include <inttypes.h>
 #include <math.h>

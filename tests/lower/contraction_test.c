@@ -1,6 +1,6 @@
 // Compiles single contractions, and compares them with the evaluator. The data are small integers,
 // so sums are exact in any order.
-#include "cpu/lower/contraction.h"
+#include "cpu/contraction/contraction.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "base/pool.h"
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 #include "eval/eval.h"
 #include "support/products.h"
 

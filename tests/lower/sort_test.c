@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "base/pool.h"
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 #include "cpu/lower/sorting/key.h"
 #include "eval/eval.h"
 #include "ir/build.h"

@@ -55,5 +55,4 @@ def test_subfolders_form_no_cycle(layer):
         if user and used and header.startswith(f"{layer}/") and user[0] != used[0]:
             uses.setdefault(user[0], set()).add(used[0])
     assert uses
-    uses.get("plan", set()).discard("lower")  # a plan asks which steps lowering has a form for
     graphlib.TopologicalSorter(uses).prepare()

@@ -2,7 +2,7 @@
 #include <stddef.h>
 
 #include "base/block_store.h"
-#include "cpu/lower/contraction/copy.h"
+#include "cpu/contraction/copy.h"
 #include "cpu/lower/fused.h"
 #include "cpu/lower/places.h"
 #include "cpu/lower/small.h"

@@ -2,7 +2,7 @@
 #ifndef HLORUN_CPU_LOWER_LOWERING_H
 #define HLORUN_CPU_LOWER_LOWERING_H
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 #include "cpu/lower/workspace.h"
 #include "cpu/plan/plan.h"
 #include "hlorun/profile.h"

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 #include "cpu/lower/sorting/by_key.h"
 #include "cpu/lower/sorting/merge.h"
 

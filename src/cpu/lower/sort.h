@@ -3,7 +3,7 @@
 #ifndef HLORUN_CPU_LOWER_SORT_H
 #define HLORUN_CPU_LOWER_SORT_H
 
-#include "cpu/lower/emitter.h"
+#include "cpu/kernel/emitter.h"
 #include "ir/graph.h"
 
 // Emits the op's comparator on scalars or vectors, given in the order of its region's arguments.

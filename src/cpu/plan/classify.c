@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "cpu/lower/contraction/axes.h"
-#include "cpu/lower/element.h"
+#include "cpu/contraction/axes.h"
+#include "cpu/element/element.h"
 #include "cpu/plan/plan.h"
 
 enum {

@@ -5,7 +5,7 @@
 #ifndef HLORUN_CPU_PLAN_PLAN_H
 #define HLORUN_CPU_PLAN_PLAN_H
 
-#include "cpu/lower/contraction.h"
+#include "cpu/contraction/contraction.h"
 #include "passes/indexing.h"
 
 // clang-format off

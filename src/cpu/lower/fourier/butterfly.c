@@ -1,6 +1,6 @@
 #include "cpu/lower/fourier/butterfly.h"
 
-#include "cpu/lower/contraction/copy.h"
+#include "cpu/contraction/copy.h"
 
 complex_lanes lanes_multiply(kir_builder *k, complex_lanes a, complex_lanes b) {
   kir_value re = kir_sub(k, kir_mul_fusable(k, a.re, b.re), kir_mul(k, a.im, b.im));

@@ -1,6 +1,6 @@
 #include "cpu/lower/fourier/sweep.h"
 
-#include "cpu/lower/contraction/axes.h"
+#include "cpu/contraction/axes.h"
 
 // ---- Tables: all the real parts, and then all the imaginary ones ----
 

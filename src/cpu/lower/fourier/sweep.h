@@ -3,7 +3,7 @@
 #ifndef HLORUN_CPU_LOWER_FOURIER_SWEEP_H
 #define HLORUN_CPU_LOWER_FOURIER_SWEEP_H
 
-#include "cpu/lower/emitter.h"
+#include "cpu/kernel/emitter.h"
 #include "cpu/lower/fourier/butterfly.h"
 
 typedef struct fourier {

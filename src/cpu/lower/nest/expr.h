@@ -6,7 +6,7 @@
 #ifndef HLORUN_CPU_LOWER_NEST_EXPR_H
 #define HLORUN_CPU_LOWER_NEST_EXPR_H
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 
 typedef struct expr expr;
 typedef struct nest nest;

@@ -3,7 +3,7 @@
 #ifndef HLORUN_CPU_LOWER_NEST_NEST_H
 #define HLORUN_CPU_LOWER_NEST_NEST_H
 
-#include "cpu/lower/emitter.h"
+#include "cpu/kernel/emitter.h"
 #include "cpu/lower/nest/expr.h"
 
 enum { MAX_NEST_VARIABLES = 63 };

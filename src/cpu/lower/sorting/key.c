@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 
 // An expression is walked as a tree. The limit bounds both the time and the recursion.
 enum { MAX_VISITS = 200, MAX_OPERANDS = 3 };

@@ -5,7 +5,7 @@
 #ifndef HLORUN_CPU_LOWER_SORTING_ROWS_H
 #define HLORUN_CPU_LOWER_SORTING_ROWS_H
 
-#include "cpu/lower/emitter.h"
+#include "cpu/kernel/emitter.h"
 #include "ir/graph.h"
 
 // Threads take chunks of a long row. Radix sorting counts each chunk's digits apart.

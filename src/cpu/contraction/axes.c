@@ -1,4 +1,4 @@
-#include "cpu/lower/contraction/axes.h"
+#include "cpu/contraction/axes.h"
 
 #include <stdlib.h>
 

@@ -14,11 +14,11 @@
 // Before that, an operand may be staged: copied to be padded, widened or laid out better. The sums
 // are staged if the result has another type or is not contiguous along the columns, or if there are
 // several slices to add up. Sizes count elements, and strides and offsets count bytes.
-#ifndef HLORUN_CPU_LOWER_CONTRACTION_SCHEDULE_H
-#define HLORUN_CPU_LOWER_CONTRACTION_SCHEDULE_H
+#ifndef HLORUN_CPU_CONTRACTION_SCHEDULE_H
+#define HLORUN_CPU_CONTRACTION_SCHEDULE_H
 
-#include "cpu/lower/contraction/copy.h"
-#include "cpu/lower/contraction/problem.h"
+#include "cpu/contraction/copy.h"
+#include "cpu/contraction/problem.h"
 
 enum { A, B, SUMS };  // the arrays of a schedule's axes
 

@@ -1,8 +1,8 @@
 // Elementwise ops on floats.
 #include <math.h>
 
+#include "cpu/element/kinds.h"
 #include "cpu/kernel/math.h"
-#include "cpu/lower/element_kinds.h"
 
 typedef struct libm_function {
   kir_external f32, f64;

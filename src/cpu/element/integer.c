@@ -1,5 +1,5 @@
 // Elementwise ops on integers. Where the specification is open, the results are XLA's.
-#include "cpu/lower/element_kinds.h"
+#include "cpu/element/kinds.h"
 
 enum { EXPONENT_BITS = 6 };  // the only ones that count in a power
 

@@ -1,8 +1,8 @@
 // The innermost loops of a contraction: one tile of sums, over one block of the depth.
-#ifndef HLORUN_CPU_LOWER_CONTRACTION_TILE_H
-#define HLORUN_CPU_LOWER_CONTRACTION_TILE_H
+#ifndef HLORUN_CPU_CONTRACTION_TILE_H
+#define HLORUN_CPU_CONTRACTION_TILE_H
 
-#include "cpu/lower/contraction/schedule.h"
+#include "cpu/contraction/schedule.h"
 
 typedef struct tile_place {
   // For each row. Rows past the end of the result repeat the last one.

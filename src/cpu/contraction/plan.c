@@ -1,7 +1,7 @@
 // Plans a contraction: its schedule, and the memory that it needs.
 #include <stdio.h>
 
-#include "cpu/lower/contraction/schedule.h"
+#include "cpu/contraction/schedule.h"
 
 enum { SUMMARY_SIZE = 160 };
 

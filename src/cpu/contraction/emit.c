@@ -1,6 +1,6 @@
 // Emits the loops around the tiles, as schedule.h lists them.
-#include "cpu/lower/contraction/tile.h"
-#include "cpu/lower/element.h"
+#include "cpu/contraction/tile.h"
+#include "cpu/element/element.h"
 
 typedef struct lowering {
   const emitter *e;

@@ -1,5 +1,5 @@
 // Elements in memory and in registers, and the ops that all kinds of element have.
-#include "cpu/lower/element_kinds.h"
+#include "cpu/element/kinds.h"
 
 bool element_is_native(hlorun_dtype dtype) {
   return dtype != HLORUN_DTYPE_NONE && dtype_kind_of(dtype) != DTYPE_COMPLEX &&

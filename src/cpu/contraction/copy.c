@@ -1,8 +1,8 @@
-#include "cpu/lower/contraction/copy.h"
+#include "cpu/contraction/copy.h"
 
 #include <stdlib.h>
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 
 enum {
 

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cpu/lower/contraction/tile.h"
-#include "cpu/lower/element.h"
+#include "cpu/contraction/tile.h"
+#include "cpu/element/element.h"
 
 enum {
   // Steps this far apart use few of a cache's sets, and are not prefetched.

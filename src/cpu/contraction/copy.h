@@ -1,10 +1,10 @@
 // Vectorized copies between layouts and element types, which transpose in registers where the
 // source and the destination are contiguous along different axes.
-#ifndef HLORUN_CPU_LOWER_CONTRACTION_COPY_H
-#define HLORUN_CPU_LOWER_CONTRACTION_COPY_H
+#ifndef HLORUN_CPU_CONTRACTION_COPY_H
+#define HLORUN_CPU_CONTRACTION_COPY_H
 
-#include "cpu/lower/contraction/axes.h"
-#include "cpu/lower/emitter.h"
+#include "cpu/contraction/axes.h"
+#include "cpu/kernel/emitter.h"
 
 enum { FROM, TO };  // the arrays of a copy's axes
 

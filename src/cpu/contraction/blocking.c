@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cpu/lower/contraction/schedule.h"
+#include "cpu/contraction/schedule.h"
 
 enum {
   // A worker's packed block is workspace, so it stays modest even beside a large cache.

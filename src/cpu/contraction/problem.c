@@ -1,4 +1,4 @@
-#include "cpu/lower/contraction/problem.h"
+#include "cpu/contraction/problem.h"
 
 enum { LHS, RHS };
 

@@ -1,6 +1,6 @@
-#include "cpu/lower/contraction/tile.h"
+#include "cpu/contraction/tile.h"
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 
 enum {
   SUMS_IN_FLIGHT = 8,  // two units, with a latency of four cycles

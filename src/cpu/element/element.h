@@ -2,8 +2,8 @@
 //
 // In registers, narrow integers are KIR_I32, extended as their sign says, and f16 and bf16 are
 // KIR_F32, rounded to their own precision after each op.
-#ifndef HLORUN_CPU_LOWER_ELEMENT_H
-#define HLORUN_CPU_LOWER_ELEMENT_H
+#ifndef HLORUN_CPU_ELEMENT_ELEMENT_H
+#define HLORUN_CPU_ELEMENT_ELEMENT_H
 
 #include "cpu/kernel/builder.h"
 #include "ir/graph.h"

@@ -1,8 +1,8 @@
 // Register-tiled kernels for dot_general and convolution.
-#ifndef HLORUN_CPU_LOWER_CONTRACTION_H
-#define HLORUN_CPU_LOWER_CONTRACTION_H
+#ifndef HLORUN_CPU_CONTRACTION_CONTRACTION_H
+#define HLORUN_CPU_CONTRACTION_CONTRACTION_H
 
-#include "cpu/lower/emitter.h"
+#include "cpu/kernel/emitter.h"
 #include "ir/graph.h"
 
 // An operand is any strided view, so transposes, slices, reversals and broadcasts cost no copy.

@@ -1,6 +1,6 @@
 // What a step of the plan is lowered with.
-#ifndef HLORUN_CPU_LOWER_EMITTER_H
-#define HLORUN_CPU_LOWER_EMITTER_H
+#ifndef HLORUN_CPU_KERNEL_EMITTER_H
+#define HLORUN_CPU_KERNEL_EMITTER_H
 
 #include "cpu/kernel/builder.h"
 

@@ -1,6 +1,6 @@
 // Nested loops over several arrays at once, as data.
-#ifndef HLORUN_CPU_LOWER_CONTRACTION_AXES_H
-#define HLORUN_CPU_LOWER_CONTRACTION_AXES_H
+#ifndef HLORUN_CPU_CONTRACTION_AXES_H
+#define HLORUN_CPU_CONTRACTION_AXES_H
 
 #include "cpu/kernel/builder.h"
 

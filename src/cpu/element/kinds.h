@@ -1,8 +1,8 @@
 // What the files that implement element.h share.
-#ifndef HLORUN_CPU_LOWER_ELEMENT_KINDS_H
-#define HLORUN_CPU_LOWER_ELEMENT_KINDS_H
+#ifndef HLORUN_CPU_ELEMENT_KINDS_H
+#define HLORUN_CPU_ELEMENT_KINDS_H
 
-#include "cpu/lower/element.h"
+#include "cpu/element/element.h"
 
 // The ops of one or two operands, but for conversions and comparisons. y is 0 for a unary op.
 kir_value element_apply_integer(kir_builder *k, element_op op, kir_value x, kir_value y);

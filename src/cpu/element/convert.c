@@ -1,7 +1,7 @@
 // Conversions between element types. Each rounds once, and those from floats to integers saturate.
 #include <math.h>
 
-#include "cpu/lower/element_kinds.h"
+#include "cpu/element/kinds.h"
 
 kir_value element_extend(kir_builder *k, kir_value x, int bits, bool is_signed) {
   if (bits >= 32) return x;

@@ -1,9 +1,9 @@
 // dot_general and convolution as one problem: a nest of loops, each of which steps through a
 // dimension of either operand or both, and either through the result or along its sums.
-#ifndef HLORUN_CPU_LOWER_CONTRACTION_PROBLEM_H
-#define HLORUN_CPU_LOWER_CONTRACTION_PROBLEM_H
+#ifndef HLORUN_CPU_CONTRACTION_PROBLEM_H
+#define HLORUN_CPU_CONTRACTION_PROBLEM_H
 
-#include "cpu/lower/contraction.h"
+#include "cpu/contraction/contraction.h"
 
 // Groups split a dimension in two, so a view may have one more than its operand.
 enum { MAX_OPERAND_RANK = 12, MAX_VIEW_RANK = MAX_OPERAND_RANK + 1 };
