@@ -16,10 +16,6 @@ static const struct {
                {"c99", HLORUN_AOT_C99}};
 enum { TARGET_COUNT = sizeof targets / sizeof targets[0], ALL_TARGETS = (1 << TARGET_COUNT) - 1 };
 
-static bool is_word(const char *text, size_t length, const char *word) {
-  return strlen(word) == length && strncmp(text, word, length) == 0;
-}
-
 bool set_aot_targets(void *field, const char *list) {
   for (const char *item = list;; item++) {
     size_t length = strcspn(item, ",");
@@ -35,67 +31,23 @@ bool set_aot_targets(void *field, const char *list) {
   }
 }
 
-static bool find_argument(session *s, const hlorun_signature *entry, const char *item,
-                          size_t *out) {
-  if (!is_position(item))
-    return succeeded(s, hlorun_signature_find_argument(entry, item, out, &s->err));
-  *out = strtoull(item, NULL, 10);
-  size_t count = hlorun_signature_argument_count(entry);
-  return *out < count ||
-         REFUSE("--bind %s: there is no such argument among the %zu, counted from 0", item, count);
-}
-
-typedef enum { STAYS_INPUT, IS_BOUND, IS_EMBEDDED } argument_role;
-
 // What becomes of the arguments, as they are numbered in the program.
 typedef struct arguments {
   const hlorun_signature *entry;
   size_t count;
-  argument_role *roles;
-  hlorun_buffer **weights;  // from --weights
+  bool *is_bound, *is_embedded;
+  hlorun_buffer **weights;  // from files
 } arguments;
 
-static bool mark_values(session *s, const arguments *a) {
+static bool mark_values(const session *s, const arguments *a) {
   for (size_t i = 0; i < s->settings.values.count; i++) {
-    size_t index = 0;
-    if (!find_argument(s, a->entry, s->settings.values.items[i].name, &index)) return false;
-    a->roles[index] = IS_EMBEDDED;
+    size_t position = s->options.arguments[i].position;
+    if (a->is_bound[position])
+      return REFUSE("argument %s has a --value, so it is embedded: leave it out of --bind",
+                    s->settings.values.items[i].name);
+    a->is_embedded[position] = true;
   }
   return true;
-}
-
-static bool mark_bound(session *s, const arguments *a) {
-  const char *given = s->settings.bind ? s->settings.bind : "";
-  char *list = memcpy(new_array(strlen(given), 1), given, strlen(given));
-  bool done = true;
-  for (char *item = strtok(list, ","); done && item; item = strtok(NULL, ",")) {
-    size_t index = 0;
-    if (is_dropped(a->entry, item)) continue;
-    done = find_argument(s, a->entry, item, &index) &&
-           (a->roles[index] != IS_EMBEDDED ||
-            REFUSE("argument %s has a --value, so it is embedded: leave it out of --bind", item));
-    if (done) a->roles[index] = IS_BOUND;
-  }
-  free(list);
-  return done;
-}
-
-// What --value or --bind names is not taken from the files.
-static bool read_weights(session *s, const arguments *a) {
-  if (!session_open_weights(s)) return false;
-  if (!s->weights) return true;
-  const char **names = new_array(a->count, sizeof *names);
-  hlorun_weights_options options = {
-      .struct_size = sizeof options,
-      .flags = s->settings.allow_extra_weights ? HLORUN_WEIGHTS_ALLOW_EXTRA : 0,
-      .input_names = names};
-  for (size_t i = 0; i < a->count; i++)
-    if (a->roles[i] != STAYS_INPUT)
-      names[options.input_name_count++] = hlorun_signature_argument(a->entry, i)->name;
-  hlorun_status status =
-      hlorun_weights_read_arguments(s->weights, s->client, a->entry, &options, a->weights, &s->err);
-  free((void *)names);
-  return succeeded(s, status);
 }
 
 // Makes the program static, with constants in place of the embedded arguments.
@@ -106,7 +58,7 @@ static bool refine(session *s, const arguments *a) {
   memcpy(all, given, count * sizeof *all);
   for (size_t i = 0; i < a->count; i++) {
     if (!a->weights[i]) continue;
-    a->roles[i] = IS_EMBEDDED;
+    a->is_embedded[i] = true;
     all[count++] =
         (hlorun_argument_setting){.struct_size = sizeof *all,
                                   .position = i,
@@ -127,14 +79,13 @@ static bool write_text(void *text, FILE *to) { return fputs(text, to) >= 0; }
 
 static bool write_files(const settings *given, const hlorun_aot *aot) {
   const char *folder = given->output ? given->output : ".";
-  size_t size = strlen(folder) + strlen(given->name) + sizeof "/.c";
-  char *path = new_array(size, 1);
-  snprintf(path, size, "%s/%s.c", folder, given->name);
-  bool done =
-      make_folders(path) && write_whole_file(path, write_text, (void *)hlorun_aot_source(aot));
-  path[size - 2] = 'h';
-  done = done && write_whole_file(path, write_text, (void *)hlorun_aot_header(aot));
-  free(path);
+  char *source = new_text("%s/%s.c", folder, given->name),
+       *header = new_text("%s/%s.h", folder, given->name);
+  bool done = make_folders(folder) &&
+              write_whole_file(source, write_text, (void *)hlorun_aot_source(aot)) &&
+              write_whole_file(header, write_text, (void *)hlorun_aot_header(aot));
+  free(header);
+  free(source);
   for (int i = 0; done && !given->aot_targets && i < TARGET_COUNT; i++)
     if (hlorun_aot_targets(aot) == targets[i].bit)
       printf("The weights are large, so %s.c has code for %s alone. --target chooses others.\n",
@@ -150,8 +101,8 @@ static bool generate(session *s, const arguments *a) {
                                 .targets = s->settings.aot_targets,
                                 .bound = bound};
   for (size_t i = 0, position = 0; i < a->count; i++) {
-    if (a->roles[i] == IS_BOUND) bound[options.bound_count++] = position;
-    position += a->roles[i] != IS_EMBEDDED;
+    if (a->is_bound[i]) bound[options.bound_count++] = position;
+    position += !a->is_embedded[i];
   }
   hlorun_aot *aot = NULL;
   bool done = succeeded(s, hlorun_aot_generate(s->program, &options, &aot, &s->err)) &&
@@ -167,12 +118,14 @@ bool command_aot(session *s) {
                                                                       &a.entry, &s->err)))
     return false;
   a.count = hlorun_signature_argument_count(a.entry);
-  a.roles = new_array(a.count, sizeof *a.roles);
+  a.is_bound = new_array(a.count, sizeof *a.is_bound);
+  a.is_embedded = new_array(a.count, sizeof *a.is_embedded);
   a.weights = new_array(a.count, sizeof(hlorun_buffer *));
-  bool done = mark_values(s, &a) && mark_bound(s, &a) && read_weights(s, &a) && refine(s, &a) &&
+  bool done = mark_bound_arguments(s, a.entry, a.is_bound) && mark_values(s, &a) &&
+              session_read_weights(s, a.entry, a.is_bound, a.weights) && refine(s, &a) &&
               generate(s, &a);
-  for (size_t i = 0; i < a.count; i++) hlorun_buffer_free(a.weights[i]);
-  free(a.weights);
-  free(a.roles);
+  free_buffers(a.weights, a.count);
+  free(a.is_embedded);
+  free(a.is_bound);
   return done;
 }

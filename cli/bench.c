@@ -127,7 +127,7 @@ static void report(const session *s, const timings *t) {
   }
   printf("engine   %s (%s), %d thread%s\n", engine, target, threads, threads == 1 ? "" : "s");
   printf("compile  %.3f ms\n", 1e3 * t->compile);
-  if (s->settings.bind || s->weights) printf("bind     %.3f ms\n", 1e3 * t->bind);
+  if (s->settings.bind.count > 0 || s->weights) printf("bind     %.3f ms\n", 1e3 * t->bind);
   printf("call     %.3f us median, %.3f us at best, over %lld calls\n", 1e6 * t->median,
          1e6 * t->fastest, (long long)t->calls);
   if (t->p99 > 0) printf("p99      %.3f us\n", 1e6 * t->p99);

@@ -1,10 +1,9 @@
-// The command line's settings, its commands, and how they report failure.
+// The command line's settings and its commands.
 #ifndef HLORUN_CLI_CLI_H
 #define HLORUN_CLI_CLI_H
 
 #include "hlorun/hlorun.h"
-
-enum { EXIT_BAD_INPUT = 1, EXIT_BAD_USAGE = 2 };
+#include "support.h"
 
 // What an option that may be repeated was given, as NAME=VALUE.
 typedef struct assignment {
@@ -26,7 +25,7 @@ typedef struct settings {
   const char *program;
   char **inputs;
   size_t input_count;
-  const char *entry, *output, *bind, *name;  // NULL if not given
+  const char *entry, *output, *name;  // NULL if not given
   assignments types, dims, values, callbacks, ffi_handlers;
   uint64_t seed, aot_targets;
   hlorun_engine engine;
@@ -35,7 +34,7 @@ typedef struct settings {
   const char *trace;  // NULL if not given
   bool profile, perf_map;
   bool json, plan, flush_subnormals, fold_constants, help;
-  word_list weights;
+  word_list bind, weights;
   bool allow_extra_weights;
   const char *plugin, *cache, *target_config;  // NULL if not given
   word_list plugin_options, compiler_options;
@@ -57,10 +56,11 @@ typedef struct session session;
 
 typedef struct command {
   command_id id;
-  const char *name, *summary;
-  bool takes_inputs;
+  const char *name, *operands, *summary;
   bool (*execute)(session *s);
 } command;
+
+extern const command commands[];  // ends with a cleared one
 
 // Here and throughout, a function that returns false has printed why.
 bool command_run(session *s);
@@ -77,9 +77,5 @@ bool command_devices(session *s);
 bool settings_parse(const command *c, char **words, int count, settings *out);
 void settings_free(settings *s);  // also after a failure
 void settings_print_options(const command *c);
-
-// Prints a line to standard error.
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-#define REFUSE(...) (complain(__VA_ARGS__), (bool)false)
 
 #endif

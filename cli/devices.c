@@ -19,18 +19,14 @@ hlorun_status create_client(session *s, hlorun_client_options options, hlorun_cl
       .cache_folder = given->cache,
   };
   char *description = NULL;
-  if (given->target_config) {
-    char *bytes = NULL;
-    size_t size = 0;
-    if (!read_whole_file(given->target_config, &bytes, &size)) {
-      snprintf(s->err.message, sizeof s->err.message, "%s: cannot read the file: %s",
-               given->target_config, strerror(errno));
-      free(bytes);
-      return HLORUN_NOT_FOUND;
-    }
-    plugin.target_config = description = memcpy(new_array(size + 1, 1), bytes, size);
-    free(bytes);
+  size_t size = 0;
+  if (given->target_config && !read_whole_file(given->target_config, &description, &size)) {
+    snprintf(s->err.message, sizeof s->err.message, "%s: cannot read the file: %s",
+             given->target_config, strerror(errno));
+    free(description);
+    return HLORUN_NOT_FOUND;
   }
+  plugin.target_config = description;
   options.plugin_options = options.plugin ? &plugin : NULL;
   hlorun_status status = hlorun_client_create(&options, out, &s->err);
   free(description);

@@ -6,17 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "session.h"
+#include "support.h"
 
 bool read_whole_file(const char *path, char **text, size_t *size) {
   FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
   if (!stream) return false;
   for (size_t room = 1 << 16; !feof(stream) && !ferror(stream); room *= 2) {
-    char *larger = new_array(room, 1);
-    if (*text) memcpy(larger, *text, *size);
-    free(*text);
-    *text = larger;
-    *size += fread(larger + *size, 1, room - *size, stream);
+    *text = grow_array(*text, *size, room, 1);
+    *size += fread(*text + *size, 1, room - *size, stream);
   }
   int cause = ferror(stream) ? errno : 0;
   if (stream != stdin) fclose(stream);
@@ -42,9 +39,7 @@ static bool fill_and_close(const writing *w, FILE *to) {
 }
 
 static bool replace(const writing *w, const char *target, mode_t mode) {
-  size_t size = strlen(target) + sizeof ".XXXXXX";
-  char *name = new_array(size, 1);
-  snprintf(name, size, "%s.XXXXXX", target);
+  char *name = new_text("%s.XXXXXX", target);
   int file = mkstemp(name);
   if (file >= 0) fchmod(file, mode);
   bool done = fill_and_close(w, file >= 0 ? fdopen(file, "wb") : NULL) &&
@@ -72,12 +67,15 @@ bool write_whole_file(const char *path, bool (*fill)(void *context, FILE *to), v
   return done;
 }
 
-bool make_folders(char *path) {
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+bool make_folders(const char *folder) {
+  char *path = new_text("%s/", folder);
+  bool done = true;
+  for (char *slash = strchr(path + 1, '/'); done && slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
-      return REFUSE("%s: cannot make the folder: %s", path, strerror(errno));
+    done = mkdir(path, 0777) == 0 || errno == EEXIST ||
+           REFUSE("%s: cannot make the folder: %s", path, strerror(errno));
     *slash = '/';
   }
-  return true;
+  free(path);
+  return done;
 }

@@ -13,7 +13,7 @@ bool read_whole_file(const char *path, char **text, size_t *size);
 // why it fails, unless the stream has.
 bool write_whole_file(const char *path, bool (*fill)(void *context, FILE *to), void *context);
 
-// Makes each folder whose name ends in a slash within `path`. Prints why it fails.
-bool make_folders(char *path);
+// Makes the folder and those above it, where they are missing. Prints why it fails.
+bool make_folders(const char *folder);
 
 #endif

@@ -12,8 +12,7 @@ static bool load_function(const assignment *given, void *function_pointer) {
   const char *symbol = colon ? colon + 1 : given->name;
   // Without a slash, dlopen would not look in the current folder.
   const char *folder = memchr(given->value, '/', length) ? "" : "./";
-  char *path = new_array(strlen(folder) + length, 1);
-  memcpy(stpcpy(path, folder), given->value, length);
+  char *path = new_text("%s%.*s", folder, (int)length, given->value);
   void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   free(path);
   void *address = library ? dlsym(library, symbol) : NULL;

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hlorun/io.h"
 #include "literal.h"
 #include "print.h"
 #include "session.h"
@@ -54,22 +53,41 @@ static slots full_list(const hlorun_signature *signature) {
   return (slots){signature, true, hlorun_signature_full_count(signature), NULL};
 }
 
-bool is_dropped(const hlorun_signature *signature, const char *name) {
-  slots full = full_list(signature);
-  size_t slot = find_slot(&full, name);
-  return slot < full.count && argument_of(&full, slot, NULL) < 0;
+// Gives the slot of an argument that is spelled in another way, or else says what there is.
+static bool find_respelled(session *s, const slots *list, const char *name, size_t *slot) {
+  size_t index = 0;
+  if (!find_named_argument(s, list->signature, name, &index)) return false;
+  *slot = find_slot(list, hlorun_signature_argument(list->signature, index)->name);
+  return true;
 }
 
 static bool assign_by_name(session *s, const slots *list, const char *word) {
   size_t length = input_name_length(word);
-  char *name = memcpy(new_array(length + 1, 1), word, length);
+  const char *source = word + length + 1;
+  char *name = new_text("%.*s", (int)length, word);
   size_t slot = find_slot(list, name);
-  bool done = (slot < list->count || succeeded(s, hlorun_signature_find_argument(
-                                                      list->signature, name, &slot, &s->err))) &&
+  bool done = (slot < list->count || find_respelled(s, list, name, &slot)) &&
+              (source[0] || REFUSE("%s needs a file or a literal after the \"=\"", word)) &&
               (!list->sources[slot] || REFUSE("argument \"%s\" is given twice", name));
-  if (done) list->sources[slot] = word + length + 1;
+  if (done) list->sources[slot] = source;
   free(name);
   return done;
+}
+
+// The shell has split it at its spaces, or it lacks its brackets.
+static bool is_broken_literal(const char *word) {
+  word += input_name_length(word) > 0 ? input_name_length(word) + 1 : 0;
+  return strchr(word, ',') && strchr("[(-0123456789", word[0]) && !strchr(word, ']') &&
+         access(word, F_OK) != 0;
+}
+
+static bool check_literals(const settings *given) {
+  for (size_t i = 0; i < given->input_count; i++)
+    if (is_broken_literal(given->inputs[i]))
+      return REFUSE(
+          "%s is no file or literal: write a literal in brackets and quotes, as in '[1, 2, 3]'",
+          given->inputs[i]);
+  return true;
 }
 
 static bool check_count(const session *s, const slots *list) {
@@ -78,12 +96,14 @@ static bool check_count(const session *s, const slots *list) {
   complain("%s takes %zu input%s, got %zu", hlorun_signature_name(list->signature), expected,
            expected == 1 ? "" : "s", s->settings.input_count);
   for (size_t i = 0; i < s->input_count; i++)
-    print_port(stderr, "  argument", i, hlorun_signature_argument(list->signature, i));
+    print_port(stderr, "  argument", i, hlorun_signature_argument(list->signature, i), "");
+  if (s->settings.input_count < expected && expected > 1 && !s->weights)
+    fputs("If some are weights, --weights FILE binds them by name.\n", stderr);
   slots full = full_list(list->signature);
   if (full.count > 0) {
     fprintf(stderr, "It also takes all %zu inputs of the Python function.\n",
             input_count_of(&full));
-  } else {
+  } else if (!s->weights || s->settings.weights.count > 0) {  // a folder keeps all its arguments
     fputs("JAX drops unused arguments unless the function is jitted with keep_unused=True.\n",
           stderr);
   }
@@ -115,7 +135,7 @@ bool read_input(session *s, const hlorun_tensor_info *argument, size_t index, co
     return succeeded(s, hlorun_tensor_read(s->client, source, argument, out, &s->err));
   if (literal_parse(s->client, source, argument->dtype, out, &s->err)) return true;
   complain("%s", s->err.message);
-  print_port(stderr, "  for argument", index, argument);
+  print_port(stderr, "  for argument", index, argument, "");
   return false;
 }
 
@@ -127,7 +147,7 @@ bool session_read_inputs(session *s) {
   s->has_full_list = list.count > 0 && s->settings.input_count == input_count_of(&list);
   if (!s->has_full_list) list = (slots){signature, false, s->input_count, NULL};
   list.sources = new_array(list.count, sizeof *list.sources);
-  bool done = assign_sources(s, &list);
+  bool done = check_literals(&s->settings) && assign_sources(s, &list);
   for (size_t slot = 0; done && slot < list.count; slot++) {
     ptrdiff_t index = argument_of(&list, slot, NULL);
     if (index < 0) continue;

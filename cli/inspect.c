@@ -5,12 +5,24 @@
 #include "print.h"
 #include "session.h"
 
-static void print_signature(const hlorun_signature *signature) {
+// `weights` is NULL, or has a buffer for each argument that is one.
+static void print_signature(const hlorun_signature *signature, hlorun_buffer *const *weights) {
   printf("function %s\n", hlorun_signature_name(signature));
   for (size_t i = 0; i < hlorun_signature_argument_count(signature); i++)
-    print_port(stdout, "  argument", i, hlorun_signature_argument(signature, i));
+    print_port(stdout, "  argument", i, hlorun_signature_argument(signature, i),
+               weights && weights[i] ? ", a weight" : "");
   for (size_t i = 0; i < hlorun_signature_result_count(signature); i++)
-    print_port(stdout, "  result", i, hlorun_signature_result(signature, i));
+    print_port(stdout, "  result", i, hlorun_signature_result(signature, i), "");
+}
+
+// It is shown also if the weights do not fit.
+static bool print_entry(session *s, const hlorun_signature *entry) {
+  size_t count = hlorun_signature_argument_count(entry);
+  hlorun_buffer **weights = new_array(count, sizeof(hlorun_buffer *));
+  bool done = session_read_weights(s, entry, NULL, weights);
+  print_signature(entry, weights);
+  free_buffers(weights, count);
+  return done;
 }
 
 // By name; with no entry, in full.
@@ -20,7 +32,7 @@ static void print_other_functions(const hlorun_program *program, const hlorun_si
   for (size_t i = 0; i < count; i++) {
     const hlorun_signature *other = hlorun_program_signature(program, i);
     if (!entry) {
-      print_signature(other);
+      print_signature(other, NULL);
     } else if (other != entry) {
       printf("  %s%s\n", hlorun_signature_name(other),
              hlorun_signature_is_public(other) ? "" : " (private)");
@@ -55,6 +67,11 @@ static void print_plan(const hlorun_function *function) {
   printf("\nplan:\n%s\n", hlorun_function_plan(function));
   printf("engine: %s (%s)\n", engine_name(hlorun_function_engine(function)),
          hlorun_function_target(function));
+  const hlorun_signature *signature = hlorun_function_signature(function);
+  for (size_t i = 0; i < hlorun_signature_result_count(signature); i++) {
+    ptrdiff_t donor = hlorun_function_donor(function, i);
+    if (donor >= 0) printf("donation: result %zu may be input %td\n", i, donor);
+  }
   printf("workspace: %zu bytes\n", hlorun_function_workspace_size(function));
   printf("evaluator steps: %zu\n", hlorun_function_evaluator_steps(function));
 }
@@ -101,14 +118,15 @@ bool command_inspect(session *s) {
   hlorun_status found =
       hlorun_program_find_signature(s->program, s->settings.entry, &entry, &s->err);
   if (s->settings.entry && !succeeded(s, found)) return false;
-  if (entry)
-    print_signature(session_has_settings(s) ? hlorun_function_signature(s->function) : entry);
+  if (entry &&
+      !print_entry(s, session_has_settings(s) ? hlorun_function_signature(s->function) : entry))
+    return false;
   print_other_functions(s->program, entry);
   if (s->function) print_needs(s->function);
   print_usage(s->program, "ops", false);
   print_usage(s->program, "custom calls", true);
   if (!s->settings.plan) return true;
-  if (!s->function && !session_compile(s)) return false;
+  if ((!s->function && !session_compile(s)) || !session_bind_weights(s)) return false;
   if (hlorun_function_is_dynamic(s->function))
     return REFUSE("%s: a plan needs fixed shapes: give them with --type, --dim or --value",
                   s->settings.program);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "element.h"
-#include "session.h"
+#include "support.h"
 
 enum { MAX_RANK = 64, UNKNOWN = -1 };
 

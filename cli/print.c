@@ -1,10 +1,11 @@
 #include "print.h"
 
-void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info) {
+void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info,
+                const char *note) {
   char type[256];
   fprintf(to, "%s %zu", noun, index);
   if (info->name[0]) fprintf(to, " (\"%s\")", info->name);
-  fprintf(to, ": %s\n", hlorun_type_name(info, type, sizeof type));
+  fprintf(to, ": %s%s\n", hlorun_type_name(info, type, sizeof type), note);
 }
 
 const char *engine_name(hlorun_engine engine) {

@@ -6,8 +6,9 @@
 
 #include "hlorun/hlorun.h"
 
-// A line such as `argument 0 ("x"): tensor<2xf32>`.
-void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info);
+// A line such as `argument 0 ("x"): tensor<2xf32>`, which ends with `note`.
+void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_info *info,
+                const char *note);
 
 const char *engine_name(hlorun_engine engine);
 

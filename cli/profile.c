@@ -1,11 +1,10 @@
 #include "profile.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-#include "session.h"
+#include "files.h"
+#include "support.h"
 
 enum { TRACED_CALLS = 10, MAX_EVENTS = 100000 };
 
@@ -18,10 +17,7 @@ double seconds_now(void) {
 static step_total *total_of(profile *p, const hlorun_step *step) {
   if (step->index >= p->total_count) {
     size_t count = 2 * step->index + 1;
-    step_total *grown = new_array(count, sizeof *grown);
-    for (size_t i = 0; i < p->total_count; i++) grown[i] = p->totals[i];
-    free(p->totals);
-    p->totals = grown;
+    p->totals = grow_array(p->totals, p->total_count, count, sizeof *p->totals);
     p->total_count = count;
   }
   return &p->totals[step->index];
@@ -113,9 +109,8 @@ void profile_print_json(const profile *p) {
   putchar(']');
 }
 
-bool profile_write_trace(const profile *p, const char *path) {
-  FILE *to = fopen(path, "w");
-  if (!to) return REFUSE("%s: cannot write the trace: %s", path, strerror(errno));
+static bool write_events(void *context, FILE *to) {
+  const profile *p = context;
   fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [", to);
   for (size_t i = 0; i < p->event_count; i++) {
     const step_event *e = &p->events[i];
@@ -127,9 +122,11 @@ bool profile_write_trace(const profile *p, const char *path) {
     fprintf(to, "\"line\": %u}}", e->step->line);
   }
   fputs("\n]}\n", to);
-  bool failed = ferror(to);
-  return (fclose(to) == 0 && !failed) ||
-         REFUSE("%s: cannot write the trace: %s", path, strerror(errno));
+  return true;
+}
+
+bool profile_write_trace(const profile *p, const char *path) {
+  return write_whole_file(path, write_events, (void *)p);
 }
 
 void profile_free(profile *p) {

@@ -7,14 +7,6 @@
 #include <sys/stat.h>
 
 #include "files.h"
-#include "hlorun/io.h"
-
-void *new_array(size_t count, size_t size) {
-  void *array = calloc(count + 1, size);
-  if (array) return array;
-  complain("out of memory");
-  exit(EXIT_BAD_INPUT);
-}
 
 bool session_open_client(session *s) {
   hlorun_profiler profiler = {sizeof profiler, NULL, &s->profile, s->settings.perf_map};
@@ -47,12 +39,23 @@ static bool load_program(session *s) {
   const char *path = s->settings.program;
   if (strcmp(path, "-") == 0) return load_standard_input(s);
   struct stat about;
-  if (stat(path, &about) == 0 && S_ISDIR(about.st_mode)) return session_load_folder(s);
+  if (stat(path, &about) == 0 && S_ISDIR(about.st_mode))
+    return succeeded(s, hlorun_folder_load(s->client, path, &s->program, &s->weights, &s->err));
   return succeeded(s, hlorun_program_load_file(s->client, path, NULL, &s->program, &s->err));
 }
 
+static bool open_weights(session *s) {
+  for (size_t i = 0; i < s->settings.weights.count; i++) {
+    const char *path = s->settings.weights.items[i];
+    if (!succeeded(s, s->weights ? hlorun_weights_add(s->weights, path, &s->err)
+                                 : hlorun_weights_open(path, &s->weights, &s->err)))
+      return false;
+  }
+  return true;
+}
+
 bool session_load(session *s) {
-  return session_open_client(s) && load_program(s) && session_read_settings(s);
+  return session_open_client(s) && load_program(s) && open_weights(s) && session_read_settings(s);
 }
 
 void session_note_fallback(const session *s) {
@@ -65,64 +68,39 @@ bool session_compile(session *s) {
   return succeeded(s, hlorun_program_compile(s->program, &s->options, &s->function, &s->err));
 }
 
-// A position counts in the list that the inputs were given in. Gives -1 for a dropped argument.
-static bool find_weight(session *s, const char *item, ptrdiff_t *out) {
-  const hlorun_signature *signature = hlorun_function_signature(s->function);
-  size_t index = strtoull(item, NULL, 10);
-  if (!is_position(item)) {
-    *out = -1;
-    if (is_dropped(signature, item)) return true;
-    if (!succeeded(s, hlorun_signature_find_argument(signature, item, &index, &s->err)))
-      return false;
-    *out = (ptrdiff_t)index;
-    return true;
-  }
-  size_t count = s->has_full_list ? hlorun_signature_full_count(signature) : s->input_count;
-  *out = s->has_full_list ? hlorun_signature_full_entry(signature, index, NULL) : (ptrdiff_t)index;
-  return index < count ||
-         REFUSE("--bind %s: there is no such argument among the %zu, counted from 0", item, count);
-}
-
-static void drop_inputs(session *s, const size_t *indices, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    hlorun_buffer_free(s->inputs[indices[i]]);
-    s->inputs[indices[i]] = NULL;
-  }
-  size_t kept = 0;
-  for (size_t i = 0; i < s->input_count; i++)
-    if (s->inputs[i]) s->inputs[kept++] = s->inputs[i];
-  s->input_count = kept;
-}
-
-static bool bind_list(session *s, char *list, size_t *indices, hlorun_buffer **weights) {
-  size_t count = 0;
-  for (char *item = strtok(list, ","); item; item = strtok(NULL, ",")) {
-    ptrdiff_t index = -1;
-    if (!find_weight(s, item, &index)) return false;
-    if (index < 0) continue;
-    indices[count] = (size_t)index;
-    weights[count++] = s->inputs[index];
-  }
-  hlorun_function *bound = NULL;
-  if (!succeeded(
-          s, hlorun_function_bind_buffers(s->function, indices, weights, count, &bound, &s->err)))
-    return false;
+bool session_take_function(session *s, hlorun_status status, hlorun_function *function) {
+  if (!succeeded(s, status)) return false;
   hlorun_function_free(s->function);
-  s->function = bound;
-  drop_inputs(s, indices, count);
+  s->function = function;
   return true;
 }
 
-bool session_bind(session *s) {
-  if (!s->settings.bind) return true;
-  size_t length = strlen(s->settings.bind);
-  char *list = memcpy(new_array(length + 1, 1), s->settings.bind, length + 1);
-  size_t *indices = new_array(length, sizeof *indices);
-  hlorun_buffer **weights = new_array(length, sizeof(hlorun_buffer *));
-  bool done = bind_list(s, list, indices, weights);
-  free(weights);
+static bool bind_inputs(session *s, const bool *is_bound) {
+  size_t *indices = new_array(s->input_count, sizeof *indices), count = 0, kept = 0;
+  hlorun_buffer **weights = new_array(s->input_count, sizeof(hlorun_buffer *));
+  for (size_t i = 0; i < s->input_count; i++) {
+    if (is_bound[i]) {
+      indices[count] = i;
+      weights[count++] = s->inputs[i];
+    } else {
+      s->inputs[kept++] = s->inputs[i];
+    }
+  }
+  s->input_count = kept;
+  hlorun_function *bound = NULL;
+  hlorun_status status =
+      hlorun_function_bind_buffers(s->function, indices, weights, count, &bound, &s->err);
+  free_buffers(weights, count);
   free(indices);
-  free(list);
+  return session_take_function(s, status, bound);
+}
+
+bool session_bind(session *s) {
+  if (s->settings.bind.count == 0) return true;
+  bool *is_bound = new_array(s->input_count, sizeof *is_bound);
+  bool done = mark_bound_arguments(s, hlorun_function_signature(s->function), is_bound) &&
+              bind_inputs(s, is_bound);
+  free(is_bound);
   return done;
 }
 
@@ -134,20 +112,17 @@ bool session_call(session *s) {
 }
 
 bool session_write_outputs(session *s) {
-  size_t size = strlen(s->settings.output) + sizeof "/out_18446744073709551615.npy";
-  char *path = new_array(size, 1);
-  snprintf(path, size, "%s/", s->settings.output);
-  bool done = make_folders(path);
+  bool done = make_folders(s->settings.output);
   for (size_t i = 0; done && i < s->output_count; i++) {
     if (hlorun_buffer_info(s->outputs[i])->dtype == HLORUN_DTYPE_NONE) continue;  // a token
-    snprintf(path, size, "%s/out_%zu.npy", s->settings.output, i);
+    char *path = new_text("%s/out_%zu.npy", s->settings.output, i);
     done = succeeded(s, hlorun_npy_write(s->outputs[i], path, &s->err));
+    free(path);
   }
-  free(path);
   return done;
 }
 
-static void free_buffers(hlorun_buffer **buffers, size_t count) {
+void free_buffers(hlorun_buffer **buffers, size_t count) {
   for (size_t i = 0; i < count; i++) hlorun_buffer_free(buffers[i]);
   free(buffers);
 }
@@ -155,8 +130,7 @@ static void free_buffers(hlorun_buffer **buffers, size_t count) {
 void session_close(session *s) {
   free_buffers(s->inputs, s->input_count);
   free_buffers(s->outputs, s->output_count);
-  for (char **path = s->sample; path && *path; path++) free(*path);
-  free(s->sample);
+  free_texts(s->sample);
   session_free_settings(s);
   hlorun_function_free(s->function);
   hlorun_weights_free(s->weights);

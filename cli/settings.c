@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "session.h"
+#include "cli.h"
 
 enum { MAX_THREADS = 4096, MAX_SECONDS = 86400 };
 
@@ -60,11 +60,8 @@ static bool set_device(void *field, const char *value) {
 
 static bool add_word(void *field, const char *word) {
   word_list *list = field;
-  const char **items = new_array(list->count + 1, sizeof *items);
-  for (size_t i = 0; i < list->count; i++) items[i] = list->items[i];
-  items[list->count++] = word;
-  free(list->items);
-  list->items = items;
+  list->items = grow_array(list->items, list->count, list->count + 1, sizeof *list->items);
+  list->items[list->count++] = word;
   return true;
 }
 
@@ -72,12 +69,9 @@ static bool add_assignment(assignments *list, const char *text, const char *exam
   const char *equals = strchr(text, '=');
   if (!equals || equals == text || equals[1] == '\0')
     return REFUSE("\"%s\" needs a name and a value, as in %s", text, example);
-  assignment *items = new_array(list->count + 1, sizeof *items);
-  for (size_t i = 0; i < list->count; i++) items[i] = list->items[i];
-  size_t length = (size_t)(equals - text);
-  items[list->count++] = (assignment){memcpy(new_array(length + 1, 1), text, length), equals + 1};
-  free(list->items);
-  list->items = items;
+  list->items = grow_array(list->items, list->count, list->count + 1, sizeof *list->items);
+  list->items[list->count++] =
+      (assignment){new_text("%.*s", (int)(equals - text), text), equals + 1};
   return true;
 }
 
@@ -110,6 +104,7 @@ static bool add_dim(void *field, const char *text) {
 }
 
 void settings_free(settings *s) {
+  free(s->bind.items);
   free(s->weights.items);
   free(s->plugin_options.items);
   free(s->compiler_options.items);
@@ -152,22 +147,22 @@ static const option options[] = {
      "some of avx512, avx2, simd128 and c99, which is plain C (default: all)"},
     {"--entry", "NAME", SHAPERS, FIELD(entry), set_text,
      "the function to use (default: main, or the only public one)"},
-    {"--type", "ARG=TYPE", SHAPERS, FIELD(types), add_type,
+    {"--type", "ARG=TYPE", SHAPERS | COMMAND_VERIFY, FIELD(types), add_type,
      "narrow an argument, by name or position, as in x=128x256xf32"},
-    {"--dim", "NAME=N", SHAPERS, FIELD(dims), add_dim,
+    {"--dim", "NAME=N", SHAPERS | COMMAND_VERIFY, FIELD(dims), add_dim,
      "set a dimension variable or another global constant"},
     {"--value", "ARG=INPUT", SHAPERS, FIELD(values), add_value,
      "put a constant in place of an argument"},
-    {"--bind", "0,1,...", CALLERS, FIELD(bind), set_text,
+    {"--bind", "ARG,...", CALLERS, FIELD(bind), add_word,
      "fix these arguments, by position or name, beforehand as weights"},
-    {"--bind", "0,1,...", COMMAND_AOT, FIELD(bind), set_text,
+    {"--bind", "ARG,...", COMMAND_AOT, FIELD(bind), add_word,
      "have NAME_prepare take and pack these arguments, by position or name"},
-    {"--weights", "FILE", CALLERS, FIELD(weights), add_word,
+    {"--weights", "FILE", CALLERS | COMMAND_INSPECT, FIELD(weights), add_word,
      "bind arguments by name from .npz or safetensors files"},
     {"--weights", "FILE", COMMAND_AOT, FIELD(weights), add_word,
      "embed arguments by name from .npz or safetensors files"},
-    {"--allow-extra-weights", NULL, CALLERS | COMMAND_AOT, FIELD(allow_extra_weights), set_flag,
-     "ignore weights that no argument takes"},
+    {"--allow-extra-weights", NULL, CALLERS | COMMAND_INSPECT | COMMAND_AOT,
+     FIELD(allow_extra_weights), set_flag, "ignore weights that no argument takes"},
     {"--engine", "native|eval", COMPILERS, FIELD(engine), set_engine,
      "machine code or the evaluator (default: native if possible)"},
     {"--plugin", "NAME|FILE", HOSTS, FIELD(plugin), set_text,
@@ -183,7 +178,7 @@ static const option options[] = {
      "have the plugin compile for a GPU that FILE describes"},
     {"--threads", "N", COMPILERS, FIELD(thread_count), set_threads,
      "threads that share a call (default: the usable processors)"},
-    {"--flush-subnormals", NULL, CALLERS, FIELD(flush_subnormals), set_flag,
+    {"--flush-subnormals", NULL, CALLERS | COMMAND_VERIFY, FIELD(flush_subnormals), set_flag,
      "take subnormal numbers for zero, as XLA does"},
     {"--seed", "N", CALLERS | COMMAND_CHECK, FIELD(seed), set_seed,
      "the seed of the op rng (default: 0)"},
@@ -216,22 +211,43 @@ void settings_print_options(const command *c) {
     printf("  %s %-*s%s\n", o->name, 23 - (int)strlen(o->name), o->value_name ? o->value_name : "",
            o->help);
   }
-  puts("\nHLORUN_ISA=avx2 in the environment caps the instruction set.");
+  if (c->id & COMPILERS) puts("\nHLORUN_ISA=avx2 in the environment caps the instruction set.");
 }
 
 static const option *find_option(const command *c, const char *word) {
-  size_t length = strcspn(word, "=");
   for (const option *o = options; o < options + OPTION_COUNT; o++)
-    if (o->commands & c->id && strlen(o->name) == length && strncmp(word, o->name, length) == 0)
-      return o;
+    if (o->commands & c->id && is_word(word, strcspn(word, "="), o->name)) return o;
   return NULL;
+}
+
+static const option *nearest_option(const command *c, const char *word) {
+  word += strspn(word, "-");
+  const option *nearest = NULL;
+  size_t least = SIZE_MAX, length = strcspn(word, "=");
+  for (const option *o = options; o < options + OPTION_COUNT; o++) {
+    const char *name = o->name + strlen("--");
+    size_t distance = length == 1 && word[0] == name[0] ? 1 : slip_distance(word, length, name);
+    if (!(o->commands & c->id) || distance >= least) continue;
+    least = distance;
+    nearest = o;
+  }
+  return nearest;
+}
+
+static bool refuse_option(const command *c, const char *word) {
+  for (const command *other = commands; other->name; other++)
+    if (find_option(other, word))
+      return REFUSE("%s has no option %s, but `hlorun %s` has", c->name, word, other->name);
+  const option *nearest = nearest_option(c, word);
+  return nearest ? REFUSE("%s has no option %s: did you mean %s?", c->name, word, nearest->name)
+                 : REFUSE("%s has no option %s", c->name, word);
 }
 
 // Takes words[*at], as "--name", "--name=value" or "--name value", and leaves *at on its last word.
 static bool parse_option(const command *c, char **words, int count, int *at, settings *out) {
   const char *word = strcmp(words[*at], "-h") == 0 ? "--help" : words[*at];
   const option *o = find_option(c, word);
-  if (!o) return REFUSE("%s has no option %s", c->name, word);
+  if (!o) return refuse_option(c, word);
   const char *equals = strchr(word, '='), *value = equals ? equals + 1 : "";
   if (!o->value_name && equals) return REFUSE("%s takes no value", o->name);
   if (o->value_name && !equals && *at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0)
@@ -268,10 +284,11 @@ bool settings_parse(const command *c, char **words, int count, settings *out) {
     return REFUSE("the options for a plugin need --plugin too");
   if (c->id == COMMAND_DEVICES)
     return plain_count == 0 || REFUSE("devices takes no file, but got \"%s\"", words[0]);
-  if (plain_count == 0)
-    return REFUSE("%s needs %s", c->name, c->id == COMMAND_VERIFY ? "a folder" : "a program file");
-  if (plain_count > 1 && !c->takes_inputs)
-    return REFUSE("%s takes one program file, but got \"%s\" too", c->name, words[1]);
+  const char *operand = c->id == COMMAND_VERIFY ? "folder" : "program file";
+  if (plain_count == 0) return REFUSE("%s needs a %s", c->name, operand);
+  if (plain_count > 1 && !(c->id & (CALLERS | COMMAND_CHECK)))
+    return REFUSE("%s takes one %s, but got \"%s\" too%s", c->name, operand, words[1],
+                  find_option(c, "--output") ? ": what it writes is named by --output" : "");
   if (c->id == COMMAND_AOT && !out->name)
     return REFUSE("aot needs a name for the C function, as in --name policy");
   out->program = words[0];

@@ -1,14 +1,9 @@
 // Dynamic shapes: --type, --dim and --value, and the sizes that the inputs bring.
 #include <stdlib.h>
-#include <string.h>
 
 #include "session.h"
 
-bool is_position(const char *text) {
-  return text[0] != '\0' && text[strspn(text, "0123456789")] == '\0';
-}
-
-void *host_copy(session *s, const hlorun_buffer *buffer) {
+static void *host_copy(session *s, const hlorun_buffer *buffer) {
   size_t size = hlorun_buffer_info(buffer)->byte_size;
   void *copy = new_array(size, 1);
   if (succeeded(s, hlorun_buffer_read(buffer, copy, size, &s->err))) return copy;
@@ -16,28 +11,28 @@ void *host_copy(session *s, const hlorun_buffer *buffer) {
   return NULL;
 }
 
-static hlorun_argument_setting setting_for(const assignment *a) {
-  hlorun_argument_setting setting = {.struct_size = sizeof setting, .name = a->name};
-  if (is_position(a->name)) {
-    setting.name = NULL;
-    setting.position = strtoull(a->name, NULL, 10);
+// Leaves the argument's own spelling of its name in `given`.
+static const hlorun_tensor_info *start_setting(session *s, const char *option, assignment *given,
+                                               hlorun_argument_setting *out) {
+  *out = (hlorun_argument_setting){.struct_size = sizeof *out};
+  const hlorun_signature *entry = NULL;
+  if (!succeeded(s,
+                 hlorun_program_find_signature(s->program, s->settings.entry, &entry, &s->err)) ||
+      !find_argument(s, entry, option, given->name, &out->position))
+    return NULL;
+  const hlorun_tensor_info *argument = hlorun_signature_argument(entry, out->position);
+  if (argument->name[0]) {
+    free(given->name);
+    given->name = new_text("%s", argument->name);
   }
-  return setting;
+  return argument;
 }
 
 // The input's own shape goes with its value, so that the argument may be dynamic.
-static bool read_value(session *s, const char *source, hlorun_argument_setting *setting) {
-  const hlorun_signature *entry = NULL;
-  size_t index = setting->position;
-  if (!succeeded(s,
-                 hlorun_program_find_signature(s->program, s->settings.entry, &entry, &s->err)) ||
-      (setting->name &&
-       !succeeded(s, hlorun_signature_find_argument(entry, setting->name, &index, &s->err))))
-    return false;
-  const hlorun_tensor_info *argument = hlorun_signature_argument(entry, index);
-  if (!argument) return REFUSE("--value %zu: there is no such argument, counted from 0", index);
+static bool read_value(session *s, assignment *given, hlorun_argument_setting *setting) {
+  const hlorun_tensor_info *argument = start_setting(s, "--value", given, setting);
   hlorun_buffer *buffer = NULL;
-  if (!read_input(s, argument, index, source, &buffer)) return false;
+  if (!argument || !read_input(s, argument, setting->position, given->value, &buffer)) return false;
   enum { TYPE_SIZE = 256 };
   setting->type = hlorun_type_name(hlorun_buffer_info(buffer), new_array(TYPE_SIZE, 1), TYPE_SIZE);
   setting->value_size = hlorun_buffer_info(buffer)->byte_size;
@@ -64,12 +59,10 @@ bool session_read_settings(session *s) {
   for (size_t i = 0; i < given->dims.count; i++)
     constants[i] =
         (hlorun_constant){given->dims.items[i].name, strtoll(given->dims.items[i].value, NULL, 10)};
-  for (size_t i = 0; i < given->values.count; i++, arguments++) {
-    *arguments = setting_for(&given->values.items[i]);
-    if (!read_value(s, given->values.items[i].value, arguments)) return false;
-  }
+  for (size_t i = 0; i < given->values.count; i++, arguments++)
+    if (!read_value(s, &given->values.items[i], arguments)) return false;
   for (size_t i = 0; i < given->types.count; i++, arguments++) {
-    *arguments = setting_for(&given->types.items[i]);
+    if (!start_setting(s, "--type", &given->types.items[i], arguments)) return false;
     arguments->type = given->types.items[i].value;
   }
   return true;
@@ -112,15 +105,14 @@ bool session_specialize(session *s) {
     if (done && hlorun_function_constraint(s->function, i) == HLORUN_BY_VALUE)
       done = (values[i] = host_copy(s, s->inputs[i])) != NULL;
   }
-  hlorun_function *fixed = NULL;
-  done = done &&
-         succeeded(s, hlorun_function_specialize(s->function, shapes, (const void *const *)values,
-                                                 s->input_count, &fixed, &s->err));
+  if (done) {
+    hlorun_function *fixed = NULL;
+    hlorun_status status = hlorun_function_specialize(
+        s->function, shapes, (const void *const *)values, s->input_count, &fixed, &s->err);
+    done = session_take_function(s, status, fixed);
+  }
   for (size_t i = 0; i < s->input_count; i++) free(values[i]);
   free(values);
   free(shapes);
-  if (!done) return false;
-  hlorun_function_free(s->function);
-  s->function = fixed;
-  return true;
+  return done;
 }

@@ -1,13 +1,16 @@
 // hlorun verify
+#include <sys/stat.h>
+
 #include "print.h"
 #include "session.h"
 
 bool command_verify(session *s) {
   const char *folder = s->settings.program;
-  if (!session_open_client(s) || !session_read_settings(s)) return false;
-  session_note_fallback(s);
+  struct stat about;
+  if (stat(folder, &about) != 0 || !S_ISDIR(about.st_mode))
+    return REFUSE("%s: there is no such folder: name the one that hlorun.export wrote", folder);
   double error = 0;
-  if (!succeeded(s, hlorun_folder_compile(s->client, folder, &s->options, &s->function, &s->err)) ||
+  if (!session_load(s) || !session_compile(s) || !session_bind_weights(s) ||
       !succeeded(s, hlorun_folder_verify(s->client, folder, s->function, s->settings.tolerance,
                                          &error, &s->err)))
     return false;

@@ -98,18 +98,25 @@ static void pair_up(pairing *p) {
   }
 }
 
-// A weight for an argument that JAX dropped as unused is not extra.
+static bool excuse_entry(pairing *p, const char *name) {
+  char *key = new_key(name);
+  if (!key) return false;
+  const weight_entry *entry = weights_match(p->weights, key, &(int){0});
+  free(key);
+  candidate **taker = entry ? &p->takers[entry - p->weights->entries] : NULL;
+  if (taker && !*taker) *taker = &p->candidates[p->count];  // a blank one
+  return true;
+}
+
+// A weight is not extra if JAX dropped its argument as unused, or the caller gives that otherwise.
 static bool take_dropped(pairing *p, const hlorun_signature *signature) {
   for (size_t i = 0; i < hlorun_signature_full_count(signature); i++) {
     const char *name = "";
-    if (hlorun_signature_full_entry(signature, i, &name) >= 0) continue;
-    char *key = new_key(name);
-    if (!key) return false;
-    const weight_entry *entry = weights_match(p->weights, key, &(int){0});
-    free(key);
-    candidate **taker = entry ? &p->takers[entry - p->weights->entries] : NULL;
-    if (taker && !*taker) *taker = &p->candidates[p->count];  // a blank one
+    if (hlorun_signature_full_entry(signature, i, &name) < 0 && !excuse_entry(p, name))
+      return false;
   }
+  for (size_t i = 0; i < p->options.input_name_count; i++)
+    if (!excuse_entry(p, p->options.input_names[i])) return false;
   return true;
 }
 
@@ -188,11 +195,12 @@ static hlorun_status check(pairing *p, hlorun_error *err) {
                    "the program's arguments have no names to match: export it with jax.export or "
                    "as_text(debug_info=True), or bind the weights by position");
 
-  char report[sizeof err->message + 256], aside[64] = "";
+  char report[sizeof err->message + 256], aside[64] = " (add them, or give them as inputs)";
   if (inputs_among_missing > 0)
     sprintf(aside, " (but for the %zu given by position)", inputs_among_missing);
   char *at = print_finding(report, "missing", &p->missing, aside);
-  at = print_finding(at, "extra", &p->extra, " (remove them, or allow extra weights)");
+  at = print_finding(at, "extra", &p->extra,
+                     " (remove them, or allow extra weights, as with --allow-extra-weights)");
   at = print_finding(at, "misshapen", &p->misshapen, "");
   at = print_finding(at, "ambiguous", &p->ambiguous, " (save it under its full name)");
   if (at == report) return HLORUN_OK;

@@ -48,7 +48,7 @@ def test_the_trace_has_steps_one_after_another(hlorun, tmp_path):
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert "dot_general" in events[0]["name"]
     assert [event["ts"] for event in events] == sorted(event["ts"] for event in events)
-    assert "cannot write the trace" in hlorun(*BENCH, "--trace", "no/such", status=1).stderr
+    assert "no/such: cannot write" in hlorun(*BENCH, "--trace", "no/such", status=1).stderr
 
 
 def test_the_map_for_perf_names_the_code(build_dir, tmp_path):

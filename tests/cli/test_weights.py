@@ -129,10 +129,26 @@ def test_later_files_and_named_inputs_win(affine, tmp_path):
     affine("--weights", "old.npz", "params['a']['b']=new.npz")
 
 
+def test_names_on_the_command_line_take_any_separator(affine, tmp_path):
+    (tmp_path / "w.npz").write_bytes(npz({"a.w": W, "a.b": 0 * B}))
+    np.save(tmp_path / "b.npy", B)
+    affine("params.a.b=b.npy", "--weights", "w.npz")
+    affine("--value", "params/a/b=b.npy", "--weights", "w.npz")
+
+
+def test_bind_takes_all_under_a_name(affine, tmp_path):
+    np.save(tmp_path / "w.npy", W)
+    np.save(tmp_path / "b.npy", B)
+    inputs = "params.a.w=w.npy", "params.a.b=b.npy"
+    affine(*inputs, "--bind", "params")
+    assert "bound twice" in affine(*inputs, "--bind", "params", "--bind", "params.a.b", status=1)
+    assert 'no argument is named "para"' in affine(*inputs, "--bind", "para", status=1)
+
+
 def test_all_faults_are_reported_together(affine, tmp_path):
     save_file({"a.w": W.T.copy(), "a.bias": B, "step": np.zeros(1)}, tmp_path / "w")
     message = affine("--weights", "w", status=1)
-    assert "missing: params['a']['b']\n" in message
+    assert "missing: params['a']['b'] (add them" in message
     assert 'extra: "a.bias", "step"' in message
     assert "\"a.w\" is tensor<128x64xf32> but params['a']['w'] takes tensor<64x128xf32>" in message
 
@@ -300,7 +316,10 @@ def saved_model(tmp_path):
 def test_torch_xla_folder(hlorun, saved_model, tmp_path):
     inputs = ["[10,20]", "7", "[1,2]"]
     assert "[118, 254]" in hlorun("run", "model", *inputs).stdout
-    assert "fc.weight" in hlorun("inspect", "model").stdout
+    shown = hlorun("inspect", "model", "--plan").stdout.splitlines()
+    assert [line.endswith(", a weight") for line in shown if "fc.weight" in line] == [True]
+    assert not any(line.endswith(", a weight") for line in shown if "input_" in line)
+    assert "inputs, got 0" in hlorun("run", "model", status=1).stderr
     (saved_model / "data/fc.weight").unlink()
     assert "fc.weight" in hlorun("run", "model", *inputs, status=1).stderr
     save_file({"fc.weight": np.float32([1, -1])}, tmp_path / "w")
