@@ -40,6 +40,9 @@ static bool streams_lines(const schedule *s, const kir_target *target) {
 static int64_t most_block_steps(const schedule *s, const kir_target *target) {
   if (streams_lines(s, target)) return STREAMS;
   int64_t steps = block_budget(s, target) / (PANELS_PER_BLOCK * packed_step_bytes(s));
+  // Fewer panels are worth it if the depth then has one block: the sums are stored once, and a
+  // worker packs each block once.
+  if (s->packing == B_PACKED_BY_TASK && s->depth <= 2 * steps) steps *= 2;
   // Half, since cut_run rounds up.
   return s->exact_steps ? min_i64(steps, s->exact_steps / 2) : steps;
 }
