@@ -84,6 +84,7 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
     ;;
   fuzz)
     [ -e "$(clang -print-runtime-dir)/libclang_rt.fuzzer-$(uname -m).a" ] || missing=" libclang-rt-dev"
+    need_command tcc tcc
     install_missing
     ;;
   lint)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import jax
@@ -41,6 +42,13 @@ def test_edge_cases_on_xla(build_dir, xla_cpu_plugin):
     done = run_c_test(build_dir, "edge_cases_test", xla_cpu_plugin)
     assert "2 test(s) run" in done.stdout + done.stderr
     assert set(re.findall(r"^([a-z][\w ]+): ", done.stderr, re.MULTILINE)) == XLA_FAULTS
+
+
+def test_random_graphs_on_xla(build_dir):
+    campaign = ROOT / "tests/random/campaign.py"
+    subprocess.run(
+        [sys.executable, campaign, build_dir / "random_graph_test", "xla=40"], check=True
+    )
 
 
 def test_edge_cases_on_own_plugin(build_dir, own_plugin):

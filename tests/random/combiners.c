@@ -62,11 +62,21 @@ facts combined_facts(ir_opcode opcode, facts term, int64_t terms, hlorun_dtype d
   return facts_round(facts_sum(term, terms), dtype, (double)terms);
 }
 
+static node integer_identity(generator *g, ir_opcode opcode, hlorun_dtype dtype) {
+  node zero = filled(g, dtype, (ints){0}, 0);
+  if (opcode == IR_OR || (opcode == IR_MAXIMUM && dtype == HLORUN_BOOL)) return zero;
+  if (opcode == IR_AND) return make_node(g, ir_unary(&g->b, IR_NOT, zero.value), zero.facts);
+  return as_dtype(g, filled(g, HLORUN_F64, (ints){0}, opcode == IR_MAXIMUM ? -INFINITY : INFINITY),
+                  dtype);
+}
+
+// XLA may apply an initial value any number of times, even none, so there it is the identity.
 node neutral_value(generator *g, ir_opcode opcode, node x) {
   ints scalar = {0};
   if (opcode == IR_ADD || opcode == IR_XOR) return filled(g, dtype_of(x), scalar, 0);
   if (opcode == IR_MULTIPLY) return filled(g, dtype_of(x), scalar, 1);
-  if (is_float(x) && chance(g, 70))
+  if (g->is_portable && !is_float(x)) return integer_identity(g, opcode, dtype_of(x));
+  if (is_float(x) && (chance(g, 70) || g->is_portable))
     return filled(g, dtype_of(x), scalar, opcode == IR_MAXIMUM ? -INFINITY : INFINITY);
   return pick_typed(g, dtype_of(x), scalar);  // the remaining ops are idempotent
 }

@@ -144,6 +144,8 @@ static node integer_op(generator *g, node x) {
   int first = dtype_is_signed(dtype_of(x)) ? 0 : 2;
   if (dtype_of(x) == HLORUN_BOOL) first = (int)COUNT_OF(opcodes) - 8;
   ir_opcode opcode = opcodes[between(g, first, (int64_t)COUNT_OF(opcodes) - 1)];
+  // XLA takes a large unsigned exponent for a negative one.
+  if (g->is_portable && opcode == IR_POWER && !dtype_is_signed(dtype_of(x))) opcode = IR_MULTIPLY;
   if (ir_opcode_info(opcode)->operand_count == 1)
     return make_node(g, ir_unary(&g->b, opcode, x.value), x.facts);
   return make_node(g, ir_binary(&g->b, opcode, x.value, pick_like(g, x).value), x.facts);
@@ -176,6 +178,7 @@ static node select_op(generator *g, node x) {
 }
 
 static node clamp(generator *g, node x) {
+  if (g->is_portable && dtype_of(x) == HLORUN_BOOL) return x;
   node low = as_agreed(g, pick_typed(g, dtype_of(x), own_or_scalar_shape(g, x)));
   node high = as_agreed(g, pick_typed(g, dtype_of(x), own_or_scalar_shape(g, x)));
   ir_value *operands[] = {low.value, x.value, high.value};

@@ -26,6 +26,7 @@ typedef struct generator {
   int64_t budget;            // about the most elements that a tensor has
   hlorun_dtype usual_dtype;  // of most tensors, so that they combine without conversions
   int depth;                 // of while and case
+  bool is_portable;          // keeps to what XLA computes as the specification says
   LIST(node) scope;
   LIST(ir_value *) args;
   LIST(const void *) inputs;

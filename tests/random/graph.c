@@ -65,10 +65,12 @@ static int64_t random_budget(generator *g) {
   return chance(g, 12) ? between(g, 60000, 300000) : ONE_OF(g, budgets);
 }
 
-void random_graph_generate(random_graph *out, uint64_t seed, int step_limit) {
+void random_graph_generate(random_graph *out, graph_kind kind, uint64_t seed, int step_limit) {
   *out = (random_graph){0};
   hlorun_error err;
-  generator g = {.dice = {hash_mix(0, seed)}, .b = {.module = &out->module, .err = &err}};
+  generator g = {.dice = {hash_mix(0, seed)},
+                 .b = {.module = &out->module, .err = &err},
+                 .is_portable = kind == PORTABLE_GRAPH};
   ir_region *body = g.b.region = ir_new_region(&g.b, 0, NULL);
   assert_non_null(body);
   g.budget = random_budget(&g);

@@ -13,8 +13,11 @@ typedef struct random_graph {
   int step_count;
 } random_graph;
 
+// What a graph may hold. XLA lacks some of what hlorun has, and the portable kind leaves that out.
+typedef enum { ANY_GRAPH, PORTABLE_GRAPH } graph_kind;
+
 // The graph is made in steps of a few ops. With a lower `step_limit`, a seed gives the beginning
 // of the same graph. The caller frees the module's arena.
-void random_graph_generate(random_graph *out, uint64_t seed, int step_limit);
+void random_graph_generate(random_graph *out, graph_kind kind, uint64_t seed, int step_limit);
 
 #endif

@@ -189,7 +189,9 @@ static void scatter_replacing(generator *g, ir_op_spec spec, const indexing *ix,
   hlorun_dtype dtypes[4];
   facts known[2];
   for (int i = 0; i < count; i++) {
-    node target = i == 0 ? x : pick_typed(g, random_dtype(g), shape_of(x));
+    // XLA refuses floats of two widths in one scatter.
+    node target =
+        i == 0 ? x : pick_typed(g, g->is_portable ? HLORUN_I32 : random_dtype(g), shape_of(x));
     node updates = pick_typed(g, dtype_of(target), ix->slices_shape);
     operands[i] = target.value;
     operands[count + 1 + i] = updates.value;
@@ -213,5 +215,6 @@ void step_scatter(generator *g) {
   indexing ix;
   ir_op_spec spec = {
       .opcode = IR_SCATTER, .region_count = 1, .attrs.indexing = random_indexing(g, x, &ix)};
+  if (g->is_portable && ix.index_map.count == 0) return;  // XLA takes it for a scatter of nothing
   (chance(g, 60) ? scatter_combining : scatter_replacing)(g, spec, &ix, x);
 }

@@ -14,8 +14,10 @@ void step_complex(generator *g) {
   hlorun_dtype part = chance(g, 60) ? HLORUN_F32 : HLORUN_F64;
   ints shape = shape_of(pick_node(g, 0, 4));
   ir_value *x = small_complex(g, part, shape), *y = small_complex(g, part, shape);
-  ir_value *z = ir_binary(b, ONE_OF(g, opcodes), x, y);
-  if (chance(g, 40)) z = ir_select(b, ir_compare(b, (ir_direction)below(g, 6), x, y), z, x);
+  // XLA does not order complex numbers.
+  ir_value *z = ir_binary(b, opcodes[below(g, g->is_portable ? 3 : (int)COUNT_OF(opcodes))], x, y);
+  if (chance(g, 40) && !g->is_portable)
+    z = ir_select(b, ir_compare(b, (ir_direction)below(g, 6), x, y), z, x);
   if (chance(g, 30) && product_of(shape) <= 6000) {
     ints summed = random_subset(g, shape.count, 50);
     z = reduce_with(b, IR_ADD, z, view(&summed));
@@ -36,6 +38,7 @@ void step_narrow_float(generator *g) {
                                         HLORUN_F8E4M3FNUZ, HLORUN_F8E4M3B11FNUZ, HLORUN_F8E5M2,
                                         HLORUN_F8E5M2FNUZ, HLORUN_TF32};
   hlorun_dtype dtype = ONE_OF(g, dtypes);
+  if (g->is_portable && dtype == HLORUN_TF32) dtype = HLORUN_BF16;
   node x = as_agreed(g, pick_node(g, 0, MAX_RANK)), y = as_agreed(g, pick_like(g, x));
   ir_value *first = ir_convert(b, x.value, dtype), *second = ir_convert(b, y.value, dtype);
   ir_value *result = ir_binary(b, ONE_OF(g, opcodes), first, second);

@@ -1,8 +1,9 @@
 // Compares the optimizer and the native engine with the evaluator, on random graphs.
 //
 //   HLORUN_RANDOM_SEED   the first seed (0)
-//   HLORUN_RANDOM_COUNT  how many seeds (400, or 8 for C); with 1, the program is printed before it
-//   runs HLORUN_RANDOM_STEPS  cuts each graph short, to narrow down a crash
+//   HLORUN_RANDOM_COUNT  how many seeds (400, or 8 for C); with 1, the program is printed first
+//   HLORUN_RANDOM_STEPS  cuts each graph short, to narrow down a crash
+//   HLORUN_TEST_PLUGIN   a PJRT plugin, to compare that instead
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -84,13 +85,17 @@ static bool agrees_with_evaluator(random_graph *graph, int64_t seed, trial_runne
       why);
 }
 
+static graph_kind kind_for(trial_runner *run) {
+  return run == run_on_plugin ? PORTABLE_GRAPH : ANY_GRAPH;
+}
+
 // Reports the shortest beginning of the graph that fails.
 static void report_failure(int64_t seed, int step_count, trial_runner *run, bool show_program) {
   bool passed = true;
   for (int steps = 1; passed && steps <= step_count; steps++) {
     random_graph graph;
     hlorun_error why;
-    random_graph_generate(&graph, (uint64_t)seed, steps);
+    random_graph_generate(&graph, kind_for(run), (uint64_t)seed, steps);
     passed = agrees_with_evaluator(&graph, seed, run, &why);
     if (!passed && show_program) print_program(&graph);
     if (!passed) fprintf(stderr, "  cut to %d steps: %s\n", steps, why.message);
@@ -106,7 +111,8 @@ static void try_seeds(trial_runner *run, int default_count) {
     random_graph graph;
     hlorun_error why;
     name_seed_on_crash(seed);
-    random_graph_generate(&graph, (uint64_t)seed, (int)setting("HLORUN_RANDOM_STEPS", INT_MAX));
+    random_graph_generate(&graph, kind_for(run), (uint64_t)seed,
+                          (int)setting("HLORUN_RANDOM_STEPS", INT_MAX));
     if (count == 1) print_program(&graph);
     if (!agrees_with_evaluator(&graph, seed, run, &why)) {
       fprintf(stderr, "seed %" PRId64 ": %s\n", seed, why.message);
@@ -133,6 +139,11 @@ static void generated_c_agrees(void **state) {
   try_seeds(run_as_c, 8);
 }
 
+static void plugin_agrees(void **state) {
+  (void)state;
+  try_seeds(run_on_plugin, DEFAULT_COUNT);
+}
+
 static void count_ops(const ir_region *region, int *counts) {
   for (const ir_op *op = region->first; op; op = op->next) {
     counts[op->opcode]++;
@@ -145,7 +156,7 @@ static void graphs_have_every_op(void **state) {
   int counts[IR_OPCODE_COUNT] = {[IR_CUSTOM_CALL] = 1};
   for (uint64_t seed = 0; seed < DEFAULT_COUNT; seed++) {
     random_graph graph;
-    random_graph_generate(&graph, seed, INT_MAX);
+    random_graph_generate(&graph, ANY_GRAPH, seed, INT_MAX);
     for (int i = 0; i < graph.module.functions.count; i++)
       count_ops(graph.module.functions.items[i]->body, counts);
     arena_free(&graph.module.memory);
@@ -162,6 +173,8 @@ int main(int argc, char **argv) {
       cmocka_unit_test(native_code_agrees),
       cmocka_unit_test(generated_c_agrees),
   };
+  const struct CMUnitTest plugin_tests[] = {cmocka_unit_test(plugin_agrees)};
+  if (plugin_under_test()) return cmocka_run_group_tests(plugin_tests, NULL, NULL);
   if (argc > 1) cmocka_set_test_filter(argv[1]);
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

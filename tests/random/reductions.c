@@ -32,8 +32,8 @@ void step_reduce(generator *g) {
   ints dimensions = random_subset(g, x.value->type->rank, 55);
   if (chance(g, 20)) dimensions = placed(dimensions, random_permutation(g, dimensions.count));
   ir_opcode combiner = choose_combiner(g, &x, count_terms(x, dimensions) + 1);
-  node init = chance(g, 80) ? neutral_value(g, combiner, x)
-                            : as_small(g, pick_typed(g, dtype_of(x), (ints){0}));
+  node init = chance(g, 80) || g->is_portable ? neutral_value(g, combiner, x)
+                                              : as_small(g, pick_typed(g, dtype_of(x), (ints){0}));
   offer(g, reduce(g, combiner, x, init, dimensions));
 }
 
@@ -120,6 +120,8 @@ void step_argmax(generator *g) {
   node init = filled(g, dtype_of(x), (ints){0}, 0);
   if (is_float(x))
     init = filled(g, dtype_of(x), (ints){0}, direction == IR_GT ? -INFINITY : INFINITY);
+  else if (g->is_portable)
+    init = neutral_value(g, direction == IR_GT ? IR_MAXIMUM : IR_MINIMUM, x);
   ir_value *operands[] = {x.value, NULL, init.value, filled(g, index_type, (ints){0}, 0).value};
   operands[1] = ir_iota(&g->b, type_of(g, index_type, shape_of(x)), dimensions.at[0]);
   ir_region *body = argmax_region(g, dtype_of(x), index_type, direction);
@@ -203,6 +205,7 @@ void step_select_and_scatter(generator *g) {
   ints places = shape_of(x);
   window w = random_window(g, places.count, false);
   for (int d = 0; d < places.count; d++) {
+    if (g->is_portable) w.low.at[d] = w.high.at[d] = 0;  // XLA mistakes padding for elements
     int64_t spare = w.low.at[d] + places.at[d] + w.high.at[d] - w.sizes.at[d];
     places.at[d] = spare < 0 ? 0 : spare / w.strides.at[d] + 1;
   }
@@ -211,6 +214,7 @@ void step_select_and_scatter(generator *g) {
   ir_opcode combiner = choose_combiner(g, &source, terms);
   x = as_agreed(g, as_dtype(g, x, dtype_of(source)));
   node init = as_small(g, pick_typed(g, dtype_of(x), (ints){0}));
+  if (g->is_portable) init = neutral_value(g, combiner, x);
   ir_value *operands[] = {x.value, source.value, init.value};
   ir_region *regions[2];
   regions[0] = selector_region(g, dtype_of(x));

@@ -1,4 +1,5 @@
 // Where operands come from: the values in scope, and new arguments and constants.
+#include <float.h>
 #include <math.h>
 
 #include "random/generator.h"
@@ -11,7 +12,7 @@ hlorun_dtype random_integer_dtype(generator *g) {
                                         HLORUN_I64, HLORUN_U32, HLORUN_U32, HLORUN_U64,
                                         HLORUN_I8,  HLORUN_U8,  HLORUN_I16, HLORUN_U16};
   static const hlorun_dtype narrow[] = {HLORUN_I2, HLORUN_I4, HLORUN_U2, HLORUN_U4};
-  return chance(g, 10) ? ONE_OF(g, narrow) : ONE_OF(g, dtypes);
+  return chance(g, 10) && !g->is_portable ? ONE_OF(g, narrow) : ONE_OF(g, dtypes);
 }
 
 hlorun_dtype random_dtype(generator *g) {
@@ -57,6 +58,7 @@ static double wild_float(generator *g) {
   static const double special[] = {0,   1,     0.5,    1.5,    2.5,    INFINITY, NAN,  255.5,
                                    128, 65520, 0x1p31, 0x1p32, 0x1p63, 0x1p-130, 1e38, 0x1p-1030};
   double magnitude = chance(g, 15) ? ONE_OF(g, special) : exp2(draw_fraction(&g->dice) * 20 - 8);
+  if (g->is_portable && magnitude < FLT_MIN) magnitude = 0;  // XLA flushes subnormals
   return chance(g, 50) ? -magnitude : magnitude;
 }
 

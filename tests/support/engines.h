@@ -36,7 +36,7 @@ bool run_optimized(const trial *t, hlorun_error *why);
 // On each instruction set of this processor: twice with one thread and twice with three, which must
 // all give the same bits.
 bool run_natively(const trial *t, hlorun_error *why);
-// As generated C, for one of its targets, which the seed chooses.
+// As generated C, for one of its targets, which the seed chooses unless $HLORUN_TEST_TARGET does.
 bool run_as_c(const trial *t, hlorun_error *why);
 // Through the PJRT plugin that $HLORUN_TEST_PLUGIN names, which is NULL if it is not set.
 bool run_on_plugin(const trial *t, hlorun_error *why);

@@ -142,7 +142,8 @@ static bool run_on_target(const trial *t, const kir_target *target, hlorun_error
 }
 
 bool run_as_c(const trial *t, hlorun_error *why) {
-  c_target target = (c_target)(t->seed % C_TARGET_COUNT);
+  c_target target = c_target_under_test();
+  if (target == C_TARGET_COUNT) target = (c_target)(t->seed % C_TARGET_COUNT);
   while (!host_runs(target)) target++;
   native_trial n = start_trial(t);
   trial_memory bound = bound_arguments(&n);

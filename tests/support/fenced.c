@@ -30,13 +30,15 @@ void fenced_make_read_only(const fenced *memory) {
   assert_int_equal(mprotect(memory->pages, memory->pages_size, PROT_READ), 0);
 }
 
+static bool is_filled(const unsigned char *bytes, size_t size, unsigned char value) {
+  return size == 0 || (bytes[0] == value && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
 bool fenced_is_intact(const fenced *memory) {
-  size_t start = (size_t)((unsigned char *)memory->data - memory->pages);
-  for (size_t i = 0; i < start; i++)
-    if (memory->pages[i] != memory->garbage) return false;
-  for (size_t i = start + memory->size; i < memory->pages_size; i++)
-    if (memory->pages[i] != memory->garbage) return false;
-  return true;
+  size_t start = (size_t)((unsigned char *)memory->data - memory->pages),
+         end = start + memory->size;
+  return is_filled(memory->pages, start, memory->garbage) &&
+         is_filled(memory->pages + end, memory->pages_size - end, memory->garbage);
 }
 
 void fenced_free(fenced *memory) {

@@ -26,6 +26,13 @@ bool host_runs(c_target target) {
          (kir_host_target(name, &host, NULL) == HLORUN_OK && strcmp(host.name, name) == 0);
 }
 
+c_target c_target_under_test(void) {
+  const char *name = getenv("HLORUN_TEST_TARGET");
+  for (int target = 0; name && target < C_TARGET_COUNT; target++)
+    if (strcmp(name, c_kir_target(target)->name) == 0) return (c_target)target;
+  return C_TARGET_COUNT;
+}
+
 static int count_leaves(const ir_type *type) {
   int count = type->kind != IR_TUPLE_TYPE;
   for (int i = 0; i < type->member_count; i++) count += count_leaves(type->members[i]);

@@ -18,5 +18,7 @@ int generated_c_call(const generated_c *code, const void *const *inputs, void *c
                      void *workspace);
 
 bool host_runs(c_target target);
+// The one that $HLORUN_TEST_TARGET names, or else C_TARGET_COUNT.
+c_target c_target_under_test(void);
 
 #endif

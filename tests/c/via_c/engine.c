@@ -9,10 +9,8 @@
 #include "support/generated_c.h"
 
 static unsigned chosen_targets(void) {
-  const char *name = getenv("HLORUN_TEST_TARGET");
-  for (int target = 0; name && target < C_TARGET_COUNT; target++)
-    if (strcmp(name, c_kir_target(target)->name) == 0) return 1U << target;
-  return 0;
+  c_target target = c_target_under_test();
+  return target == C_TARGET_COUNT ? 0 : 1U << target;
 }
 
 static hlorun_status compile(const engine_context *context, const engine_request *request,
