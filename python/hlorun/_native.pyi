@@ -19,11 +19,13 @@ class Function:
         path: bytes,
         contents: bytes,
         weights: bytes,
+        allow_extra_weights: bool,
         entry: str | None,
         engine: int,
         threads: int,
         plugin: str | None,
-        sizes: tuple[tuple[str, int], ...],
+        flush_subnormals: bool,
+        dims: tuple[tuple[str, int], ...],
         /,
     ) -> Self: ...
     def __call__(self, /, *args: Any, **named: Any) -> Any: ...

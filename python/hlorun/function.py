@@ -1,7 +1,8 @@
 """Loading a program, and calling it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import reprlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -10,6 +11,7 @@ import ml_dtypes
 import numpy as np
 
 from hlorun import _native
+from hlorun.nests import Leaf, is_literal, keys_agree, leaves, lies_under, without_key
 
 # In the order of hlorun_dtype. A token has no bytes, and a tf32 is held in an f32.
 _DTYPE_NAMES = """V0 bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32
@@ -42,37 +44,37 @@ class Port:
     dtype: np.dtype[Any]
     shape: tuple[int | None, ...] | None
 
-
-def _leaves(tree: Any) -> Iterator[Any]:
-    """In JAX's order. A list of plain numbers is one tensor."""
-    if isinstance(tree, Mapping):
-        tree = tuple(tree[key] for key in sorted(tree))
-    if isinstance(tree, tuple) or (isinstance(tree, list) and not _is_literal(tree)):
-        for branch in tree:
-            yield from _leaves(branch)
-    elif tree is not None:
-        yield tree
+    def __str__(self) -> str:
+        sizes = ["..."] if self.shape is None else ["?" if n is None else n for n in self.shape]
+        return f"{self.name}: {self.dtype}[{', '.join(map(str, sizes))}]".removeprefix(": ")
 
 
-def _is_literal(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(_is_literal, value))
-    return isinstance(value, int | float | complex)
-
-
-def _as_tensor(value: Any, port: Port) -> Any:
-    """Numbers take the argument's type. Arrays keep their own, which the call checks."""
-    if _is_literal(value):
+def _from_literal(value: Any, port: Port) -> Any:
+    try:
         given = np.asarray(value)
-        converted = given.astype(port.dtype)
-        if port.dtype.kind in "biu" and not np.array_equal(given, converted):
-            raise Error(f"argument {port.name!r} is of {port.dtype}, which cannot hold {value!r}")
-        return converted
+        if given.dtype.kind != "c" or port.dtype.kind == "c":
+            converted = given.astype(port.dtype)
+            if port.dtype.kind not in "biu" or np.array_equal(given, converted):
+                return converted
+    except (OverflowError, ValueError):  # too large a number, or rows of different lengths
+        pass
+    raise Error(
+        f"argument {port.name!r} is of {port.dtype}, which cannot hold {reprlib.repr(value)}"
+    )
+
+
+def _as_tensor(leaf: Leaf, port: Port) -> Any:
+    """Numbers take the argument's type. Arrays keep their own, which the call checks."""
+    path, value = leaf
+    if not keys_agree(path, port.name):
+        raise Error(f"got {path} in the place of {port.name}: give the keys that the export had")
+    if is_literal(value):
+        return _from_literal(value, port)
     if getattr(value, "requires_grad", False):
         return value.detach()
     if hasattr(value, "is_contiguous"):  # PyTorch's own types would not survive NumPy
         return value
-    array = np.asarray(value)
+    array = np.asarray(without_key(value))
     return np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
 
 
@@ -100,28 +102,41 @@ class Function(_native.Function):
     def _positions_in_full_list(self) -> tuple[int, ...]:
         return self._describe()[2]
 
+    def __repr__(self) -> str:
+        arguments, results = (", ".join(map(str, p)) for p in (self.arguments, self.results))
+        return f"<hlorun.Function ({arguments}) -> ({results})>"
+
     def call_into(self, outputs: Sequence[Any], /, *args: Any, **named: Any) -> None:
         """Writes the results into `outputs`. A donated argument may be among them."""
-        if len(outputs) != len(self.results):
-            raise Error(f"the function has {len(self.results)} results, not {len(outputs)}")
+        if hasattr(outputs, "shape") or len(outputs) != len(self.results):
+            raise Error(f"the outputs must be a list of {len(self.results)}, one for each result")
         if self._call_as_given((*self._arrange(args, named), *outputs), True) is NotImplemented:
             raise Error("each output must be a writable, contiguous array of its result's type")
 
-    def _arrange(self, args: tuple[Any, ...], named: Mapping[str, Any]) -> list[Any]:
+    def _place(self, name: str, tree: Any) -> dict[int, Leaf]:
+        """The leaves of a keyword argument, by position, without those that JAX dropped."""
         names = [port.name for port in self.arguments]
-        given: dict[int, Any] = {}
+        under = [i for i, n in enumerate(names) if lies_under(n, name)]
+        given = list(leaves(tree, name))
+        if self._positions_in_full_list and len(given) > len(under):
+            given = [leaf for leaf in given if leaf[0] in names]
+        if len(given) != len(under):
+            raise Error(f"got {len(given)} tensors for {name!r}; the arguments are {names}")
+        return dict(zip(under, given, strict=True))
+
+    def _arrange(self, args: tuple[Any, ...], named: Mapping[str, Any]) -> list[Any]:
+        given: dict[int, Leaf] = {}
         for name, tree in named.items():
-            under = [i for i, n in enumerate(names) if n == name or n.startswith(f"{name}[")]
-            if len(under) != len(values := list(_leaves(tree))):
-                raise Error(f"got {len(values)} tensors for {name!r}; the arguments are {names}")
-            given.update(zip(under, values, strict=True))
-        rest = list(_leaves(args))
+            given |= self._place(name, tree)
+        rest = [leaf for tree in args for leaf in leaves(tree)]
         full = self._positions_in_full_list
         if not named and len(rest) == len(full):
             rest = [value for value, position in zip(rest, full, strict=True) if position >= 0]
         unset = [i for i, p in enumerate(self.arguments) if i not in given and p.dtype.itemsize]
         if len(rest) != len(unset):
-            raise Error(f"got {len(rest)} inputs for the arguments {[names[i] for i in unset]}")
+            wanted = ", ".join(str(self.arguments[i]) for i in unset)
+            hint = "" if full else ". JAX drops unused ones unless jitted with keep_unused=True"
+            raise Error(f"got {len(rest)} inputs for the arguments ({wanted}){hint}")
         given.update(zip(unset, rest, strict=True))
         ports = enumerate(self.arguments)
         return [_as_tensor(given[i], port) if i in given else None for i, port in ports]
@@ -137,27 +152,37 @@ def load(
     program: PathLike | bytes,
     *,
     weights: PathLike | None = None,
+    allow_extra_weights: bool = False,
     entry: str | None = None,
-    sizes: Mapping[str, int] | None = None,
+    dims: Mapping[str, int] | None = None,
     threads: int | None = None,
     engine: Literal["native", "eval"] | None = None,
     plugin: PathLike | None = None,
+    flush_subnormals: bool = False,
 ) -> Function:
     """Loads and compiles a program in any format, from its file, its bytes or its folder.
 
-    `weights` is a file whose entries are bound by name. `sizes` fixes dimension variables; other
-    dynamic sizes follow each call. `plugin` is a PJRT plugin's path, or a name such as "cuda".
+    The keywords are the command line's options. `weights` is a file whose entries are bound by
+    name. `dims` fixes dimension variables; other dynamic sizes follow each call. `plugin` is a PJRT
+    plugin's path, or a name such as "cuda".
     """
     if engine not in _ENGINES:
         raise Error(f'the engine is "native" or "eval", not {engine!r}')
-    is_contents = isinstance(program, bytes | bytearray)
+    if isinstance(program, bytes | bytearray | memoryview):
+        path, contents = b"", bytes(program)
+    elif isinstance(program, str) and "\n" in program:
+        raise Error("a string is taken for a path: give a program's text as text.encode()")
+    else:
+        path, contents = os.fsencode(program), b""
     return Function(
-        b"" if is_contents else os.fsencode(program),
-        bytes(program) if isinstance(program, bytes | bytearray) else b"",
+        path,
+        contents,
         os.fsencode(weights or ""),
+        allow_extra_weights,
         entry,
         _ENGINES[engine],
         threads or 0,
         os.fspath(plugin) if plugin else None,
-        tuple((sizes or {}).items()),
+        flush_subnormals,
+        tuple((dims or {}).items()),
     )

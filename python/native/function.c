@@ -13,6 +13,7 @@ typedef struct function_object {
 typedef struct load_request {
   const char *path, *bytes, *weights, *entry;
   Py_ssize_t size;
+  int allow_extra_weights, flush_subnormals;
   hlorun_client_options client;
   hlorun_constant *constants;
   size_t constant_count;
@@ -41,6 +42,7 @@ static hlorun_status load(function_object *self, const load_request *r, hlorun_e
   hlorun_weights *weights = NULL;
   hlorun_compile_options options = {.struct_size = sizeof options,
                                     .entry = r->entry,
+                                    .flags = r->flush_subnormals ? HLORUN_FLUSH_SUBNORMALS : 0,
                                     .constants = r->constants,
                                     .constant_count = r->constant_count};
   hlorun_status status = hlorun_client_create(&r->client, &self->client, err);
@@ -48,7 +50,10 @@ static hlorun_status load(function_object *self, const load_request *r, hlorun_e
   if (status == HLORUN_OK) status = hlorun_program_compile(program, &options, &self->function, err);
   if (status == HLORUN_OK && weights) {
     hlorun_function *unbound = self->function;
-    status = hlorun_weights_bind(weights, self->client, unbound, NULL, &self->function, err);
+    hlorun_weights_options binding = {
+        .struct_size = sizeof binding,
+        .flags = r->allow_extra_weights ? HLORUN_WEIGHTS_ALLOW_EXTRA : 0};
+    status = hlorun_weights_bind(weights, self->client, unbound, &binding, &self->function, err);
     hlorun_function_free(unbound);
   }
   hlorun_weights_free(weights);
@@ -61,8 +66,9 @@ static bool read_request(PyObject *args, load_request *r) {
   PyObject *sizes = NULL;
   int engine = 0;
   *r = (load_request){.client.struct_size = sizeof r->client};
-  if (!PyArg_ParseTuple(args, "yy#yziizO!", &r->path, &r->bytes, &r->size, &r->weights, &r->entry,
-                        &engine, &r->client.thread_count, &r->client.plugin, &PyTuple_Type, &sizes))
+  if (!PyArg_ParseTuple(args, "yy#ypziizpO!", &r->path, &r->bytes, &r->size, &r->weights,
+                        &r->allow_extra_weights, &r->entry, &engine, &r->client.thread_count,
+                        &r->client.plugin, &r->flush_subnormals, &PyTuple_Type, &sizes))
     return false;
   if (!r->path[0]) r->path = NULL;
   if (!r->weights[0]) r->weights = NULL;

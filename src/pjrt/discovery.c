@@ -59,6 +59,16 @@ static bool find_in_list(const char *list, const char *middle, const char *patte
   return false;
 }
 
+// From the folder of the library, or of the program that holds it.
+static bool find_near_self(const char *middle, const char *pattern, char out[PATH_MAX]) {
+  char self[PATH_MAX], joined[PATH_MAX];
+  Dl_info about;
+  bool is_library = dladdr(known_plugins, &about) && strstr(about.dli_fname, ".so");
+  if (!realpath(is_library ? about.dli_fname : "/proc/self/exe", self)) return false;
+  snprintf(joined, sizeof joined, "%s%s", middle, pattern);
+  return find_below(self, (size_t)(strrchr(self, '/') - self), joined, out);
+}
+
 #define PACKAGES "lib/python3*/*-packages/"
 
 bool find_in_packages(const char *plugin, const char *pattern, char out[PATH_MAX]) {
@@ -74,7 +84,9 @@ bool find_in_packages(const char *plugin, const char *pattern, char out[PATH_MAX
   for (size_t i = 0; i < COUNT_OF(places); i++)
     if (find_in_list(environment_value(places[i].variable), places[i].middle, pattern, out))
       return true;
-  return find_in_list("/usr/local:/usr", PACKAGES, pattern, out);
+  // The Python package and its command, in an environment that is not activated.
+  return find_near_self("../", pattern, out) || find_near_self("../" PACKAGES, pattern, out) ||
+         find_in_list("/usr/local:/usr", PACKAGES, pattern, out);
 }
 
 typedef struct named_plugin {
@@ -104,21 +116,11 @@ static bool find_named(const char *name, char out[PATH_MAX]) {
   return false;
 }
 
-// Beside libhlorun, or the program that holds it, or in the lib folder next to that.
-static bool find_own_plugin(char out[PATH_MAX]) {
-  char self[PATH_MAX];
-  Dl_info about;
-  bool is_library = dladdr(known_plugins, &about) && strstr(about.dli_fname, ".so");
-  if (!realpath(is_library ? about.dli_fname : "/proc/self/exe", self)) return false;
-  size_t length = (size_t)(strrchr(self, '/') - self);
-  return find_below(self, length, "libhlorun_pjrt.so", out) ||
-         find_below(self, length, "../lib/libhlorun_pjrt.so", out);
-}
-
 static bool find_known(const known_plugin *known, char out[PATH_MAX]) {
   const char *file = strrchr(known->pattern, '/') + 1;
   return find_in_list(environment_value("HLORUN_PLUGIN_PATH"), "", file, out) ||
-         (strcmp(known->name, "hlorun") == 0 && find_own_plugin(out)) ||
+         (strcmp(known->name, "hlorun") == 0 &&
+          (find_near_self("", file, out) || find_near_self("../lib/", file, out))) ||
          find_in_packages(NULL, known->pattern, out);
 }
 

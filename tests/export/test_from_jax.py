@@ -39,7 +39,12 @@ def test_layout_and_dynamic_batch(export, folder, confirmed, params, draw):
     assert_array_equal(load_file(folder / "weights.safetensors")["dense.w"], params["dense"]["w"])
     x = draw(5, 3)
     assert_allclose(confirmed()(x=x), layer(params, x), atol=1e-5)
-    assert confirmed(sizes={"batch": 5}).arguments[0].shape == (5, 3)
+    assert confirmed(dims={"batch": 5}).arguments[0].shape == (5, 3)
+
+
+def test_one_platform_needs_no_list(export, folder, draw):
+    export.from_jax(jnp.negative, draw(2), folder, platforms="cpu")
+    assert len(json.loads((folder / "export.json").read_text())["arguments"]) == 1
 
 
 def test_other_weights_replace_the_folders(export, folder, confirmed, params, draw, tmp_path):
@@ -109,6 +114,8 @@ def test_files_of_others_are_not_replaced(export, package, folder, draw):
     [
         ({"dynamic": {"y": {0: "n"}}}, r"`dynamic` names 'y', but the inputs are \['x'\]"),
         ({"dynamic": {"x": {2: "n"}}}, r"axis 2 of x, of shape \(2, 3\)"),
+        ({"dynamic": {"x": [0]}}, "`dynamic` names axes of inputs, as in"),
+        ({"dynamic": {"x": {0: None}}}, "`dynamic` names axes of inputs, as in"),
         ({"donate": ["params"]}, "`donate` names 'params'"),
         ({"tolerance": 5}, "between 0 and 1"),
     ],

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -204,6 +205,17 @@ def test_the_disk_cache(hlorun, tmp_path, request, plugin):
 def test_bench(hlorun):
     words = SPIRAL, "[-0.06,-0.5]", "--plugin", "hlorun", "--time", "0.01", "--json"
     assert json.loads(hlorun("bench", *words).stdout)["engine"] == "plugin"
+
+
+def test_the_command_finds_plugins_in_its_own_environment(build_dir, tmp_path, own_plugin):
+    """As a wheel lays it out, in a virtual environment that is not activated."""
+    package = tmp_path / "lib/python3.11/site-packages/hlorun"
+    package.mkdir(parents=True)
+    (package / "libhlorun_pjrt.so").symlink_to(own_plugin)
+    (tmp_path / "bin").mkdir()
+    command = shutil.copy(build_dir / "hlorun", tmp_path / "bin")
+    words = command, "devices", "--plugin", "hlorun"
+    assert "device 0: hlorun" in subprocess.check_output(words, env={}, text=True)
 
 
 def test_devices(hlorun, xla_cpu_plugin, own_plugin):

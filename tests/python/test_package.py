@@ -1,7 +1,9 @@
 """hlorun.load, and calls of what it gives."""
 
+import dataclasses
 import sys
 import threading
+from collections import OrderedDict, namedtuple
 
 import jax
 import jax.numpy as jnp
@@ -59,6 +61,43 @@ def test_nests_numbers_and_dropped_arguments(load):
     assert model.results[0].shape == (2, 4)
     assert_array_equal(model(params, X, X), X @ W + 2)
     assert_array_equal(model(X, params={"w": W, "b": 5}), X @ W + 5)
+    assert_array_equal(model(params=params, unused=X, x=X), X @ W + 2)
+    assert "x: float32[2, 3]) -> (result: float32[2, 4])" in repr(model)
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass
+class Registered:
+    z: float
+    a: float
+
+
+@pytest.mark.parametrize("nest", [dict, OrderedDict, namedtuple("Pair", "z a"), Registered])
+def test_nests_are_flattened_in_the_order_of_jax(package, nest):
+    def difference(state):
+        first, second = jax.tree.leaves(state)
+        return first - second
+
+    state = nest(z=5.0, a=1.0)
+    loaded = package.load(jax.export.export(jax.jit(difference))(state).mlir_module().encode())
+    assert loaded(state) == loaded(state=state) == difference(state)
+
+
+def test_other_keys_than_those_of_the_export_are_refused(package, load):
+    model = load(layer, {"w": W, "b": 1.0}, X)
+    with pytest.raises(package.Error, match=r"got \['bias'\] in the place of params\['b'\]"):
+        model({"w": W, "bias": 1.0}, X)
+
+
+def test_a_random_key(load):
+    key = jax.random.key(7)
+    assert load(jax.random.bits, key)(key) == jax.random.bits(key)
+
+
+def test_subnormals_are_flushed_on_request(load):
+    tiny = np.float32(1e-40)
+    assert load(lambda x: x + x, tiny)(tiny) > 0
+    assert load(lambda x: x + x, tiny, flush_subnormals=True)(tiny) == 0
 
 
 def test_weights_and_dynamic_sizes(load, tmp_path):
@@ -69,7 +108,10 @@ def test_weights_and_dynamic_sizes(load, tmp_path):
     assert model.arguments[0].shape == (None, 3)
     for x in (X, X[:1]):
         assert_array_equal(model(x), x @ W + 1)
-    assert load(layer, params, rows, sizes={"rows": 7}).results[0].shape == (7, 4)
+    safetensors.numpy.save_file(params | {"step": W}, tmp_path / "more")
+    model = load(layer, params, rows, weights=tmp_path / "more", allow_extra_weights=True)
+    assert_array_equal(model(X), X @ W + 1)
+    assert load(layer, params, rows, dims={"rows": 7}).results[0].shape == (7, 4)
 
 
 def test_a_donated_argument_is_updated_in_place(load):
@@ -85,6 +127,10 @@ def test_errors_say_what_is_wrong(package, load):
     failures = {
         "tensor<2x3xf32>": lambda: add(X.astype("f8"), np.int32(1)),
         "cannot hold 1.5": lambda: add(X, 1.5),
+        "cannot hold 1180591620717411303424": lambda: add(X, 2**70),
+        r"cannot hold \[1j\]": lambda: add([1j], 1),
+        "one for each result": lambda: add.call_into(X[:1], X, 1),
+        "text.encode": lambda: package.load("module {\n}"),
         "not an array of numbers": lambda: add("text", 1),
         r"for 'm'; the arguments are \['x', 'n'\]": lambda: add(X, m=1),
         "got 1 inputs": lambda: add(1),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hlorun.function import Error
+from hlorun.nests import lies_under
 
 Dynamic = Mapping[str, Mapping[int, str]]
 Shape = tuple[int | str, ...]  # a string is a dynamic size
@@ -28,22 +29,35 @@ class Arguments:
         return function(*args, **kwargs)
 
 
-def _lies_under(name: str, root: str) -> bool:
-    return name == root or name.startswith((f"{root}[", f"{root}."))
-
-
 def _check_names(option: str, roots: Sequence[str], names: Sequence[str]) -> None:
     for root in roots:
-        if not any(_lies_under(name, root) for name in names):
+        if not any(lies_under(name, root) for name in names):
             raise Error(f"`{option}` names {root!r}, but the inputs are {list(names)}")
 
 
-@dataclass(frozen=True)
+def _is_dynamic(given: Any) -> bool:
+    return isinstance(given, Mapping) and all(
+        isinstance(axes, Mapping)
+        and all(isinstance(axis, int) and isinstance(size, str) for axis, size in axes.items())
+        for axes in given.values()
+    )
+
+
+@dataclass
 class Request:
     inputs: Any
     dynamic: Dynamic | None = None
     donate: Sequence[str] = ()
     platforms: Sequence[str] = ("cpu",)
+
+    def __post_init__(self) -> None:
+        if self.dynamic is not None and not _is_dynamic(self.dynamic):
+            example = '{"x": {0: "batch"}}'
+            raise Error(f"`dynamic` names axes of inputs, as in {example}, not {self.dynamic!r}")
+        # One name alone would be taken letter by letter.
+        self.donate, self.platforms = (
+            [names] if isinstance(names, str) else names for names in (self.donate, self.platforms)
+        )
 
     def named(self, parameters: Sequence[str]) -> Arguments:
         """In the order of `parameters`, whatever that of a dict."""
@@ -70,13 +84,12 @@ class Request:
     def _shape(self, name: str, sample: Sequence[int]) -> Shape:
         sizes: list[int | str] = list(sample)
         for root, axes in (self.dynamic or {}).items():
-            for axis, size in axes.items() if _lies_under(name, root) else ():
+            for axis, size in axes.items() if lies_under(name, root) else ():
                 if not -len(sizes) <= axis < len(sizes):
                     raise Error(f"`dynamic` names axis {axis} of {name}, of shape {tuple(sample)}")
                 sizes[axis] = size
         return tuple(sizes)
 
     def donated(self, names: Sequence[str]) -> list[str]:
-        roots = [self.donate] if isinstance(self.donate, str) else self.donate
-        _check_names("donate", roots, names)
-        return [name for name in names if any(_lies_under(name, root) for root in roots)]
+        _check_names("donate", self.donate, names)
+        return [name for name in names if any(lies_under(name, root) for root in self.donate)]

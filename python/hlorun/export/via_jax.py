@@ -9,6 +9,7 @@ import numpy as np
 from hlorun.export.folder import ARTIFACT, Array, Export, Named
 from hlorun.export.inputs import Arguments, Request, Shape
 from hlorun.function import Error
+from hlorun.nests import is_key, without_key
 
 
 def serialize(
@@ -29,21 +30,14 @@ def serialize(
     return bytes(jax.export.export(jitted, platforms=platforms)(*types).mlir_module_serialized)
 
 
-def _is_key(value: Any) -> bool:
-    return isinstance(value, jax.Array) and jax.numpy.issubdtype(value.dtype, jax.dtypes.prng_key)
-
-
-def _without_key(value: Any) -> Any:
-    """C sees a random key as its words."""
-    return jax.random.key_data(value) if _is_key(value) else value
-
-
 def _as_array(value: Any) -> Array:
-    return np.asarray(jax.numpy.asarray(_without_key(value)))
+    if isinstance(value, jax.ShapeDtypeStruct):
+        raise Error("the sample needs values: give arrays, and leave sizes open with `dynamic`")
+    return np.asarray(jax.numpy.asarray(without_key(value)))
 
 
 def _with_key(words: Any, sample: Any) -> Any:
-    if not _is_key(sample):
+    if not is_key(sample):
         return words
     return jax.random.wrap_key_data(words, impl=jax.random.key_impl(sample))
 
@@ -66,7 +60,7 @@ def _export(
     def flat_function(*leaves: Any) -> Any:
         values, state = jax.tree.unflatten(structure, map(_with_key, leaves, samples))
         args, kwargs = given.split(values)
-        return jax.tree.map(_without_key, apply(state, *args, **kwargs))
+        return jax.tree.map(without_key, apply(state, *args, **kwargs))
 
     arguments = inputs + named_weights
     shapes = request.shapes(dict(inputs))
