@@ -26,6 +26,11 @@ static inline int64_t next_power_of_two(int64_t n) {
   return power;
 }
 
+// What follows the prefix, or NULL if the text does not start with it.
+static inline const char *after_prefix(const char *text, const char *prefix) {
+  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
   return hash ^ hash >> 29;

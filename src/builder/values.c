@@ -8,9 +8,7 @@
 
 ir_value *emit_op(hlorun_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
                   ir_attrs attrs) {
-  return ir_append_value(
-      ir(b), &(ir_op_spec){
-                 .opcode = opcode, .operand_count = count, .operands = operands, .attrs = attrs});
+  return ir_apply(ir(b), opcode, count, operands, attrs);
 }
 
 ir_value *emit_typed(hlorun_builder *b, ir_opcode opcode, int count, ir_value *const *operands,

@@ -53,7 +53,7 @@ static hlorun_status refuse_unknown(const call_site *site, hlorun_error *err) {
       "no handler is registered for this target; register one before compiling, with "
       "hlorun_client_register_custom_call or hlorun_client_register_ffi_handler, or on the command "
       "line with --call or --ffi";
-  if (strncmp(site->target, "xla_", strlen("xla_")) == 0 && strstr(site->target, "_python_"))
+  if (after_prefix(site->target, "xla_") && strstr(site->target, "_python_"))
     why =
         "it calls back into the Python process that made the program; export it without "
         "callbacks and debug prints, or register a handler with "

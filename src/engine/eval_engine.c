@@ -109,7 +109,7 @@ static hlorun_status eval_execute(const void *handle, const void *const *inputs,
   void **results = workspace;
   for (int i = 0; i < e->body->result_count; i++)
     results[i] = e->detours[i] ? (char *)workspace + e->detours[i] : outputs[i];
-  TRY(eval_region(&e->module, e->body, inputs, results, e->module.memory.allocator, err));
+  TRY(eval_region(e->body, inputs, results, e->module.memory.allocator, err));
   for (int i = 0; i < e->body->result_count; i++)
     if (e->detours[i]) memcpy(outputs[i], results[i], result_bytes(e, i));
   return HLORUN_OK;

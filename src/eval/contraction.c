@@ -79,7 +79,7 @@ static hlorun_dtype accumulator_dtype(const ir_op *op) {
                            op->results[0]->type->dtype};
   hlorun_dtype widest = HLORUN_I64;
   for (size_t i = 0; i < COUNT_OF(dtypes); i++) {
-    if (dtype_kind_of(dtypes[i]) == DTYPE_COMPLEX) return HLORUN_C128;
+    if (dtype_is_complex(dtypes[i])) return HLORUN_C128;
     if (dtype_is_float(dtypes[i])) widest = HLORUN_F64;
   }
   return widest;

@@ -102,10 +102,11 @@ static hlorun_status run_call(machine *m, const schedule_step *step) {
 
 static bool is_true(const eval_value *predicate) { return *(const uint8_t *)predicate->data != 0; }
 
-static hlorun_status run_case(machine *m, const schedule_step *step) {
-  int32_t index = *(const int32_t *)step->operands[0]->value->data;
-  int last = step->op->region_count - 1;
-  return run_into_results(m, step->regions[index < 0 || index > last ? last : index], step);
+static hlorun_status run_branch(machine *m, const schedule_step *step) {
+  const ir_op *op = step->op;
+  int64_t selector =
+      dtype_load_integer(op->operands[0]->type->dtype, step->operands[0]->value->data);
+  return run_into_results(m, step->regions[ir_taken_branch(op, selector)], step);
 }
 
 // The state lies in the result slots.
@@ -146,9 +147,8 @@ static hlorun_status run_step(machine *m, const schedule_step *step) {
   switch (step->op->opcode) {
     case IR_CALL:
     case IR_COMPOSITE: return run_call(m, step);
-    case IR_CASE: return run_case(m, step);
-    case IR_IF:
-      return run_into_results(m, step->regions[is_true(step->operands[0]->value) ? 0 : 1], step);
+    case IR_CASE:
+    case IR_IF: return run_branch(m, step);
     case IR_WHILE: return run_while(m, step);
     case IR_CONSTANT: return run_constant(m, step);
     case IR_TUPLE: return make_tuple(m, step);
@@ -184,10 +184,8 @@ static hlorun_status run_region(arena *memory, const ir_region *region, const vo
   return status;
 }
 
-hlorun_status eval_region(const ir_module *module, const ir_region *region,
-                          const void *const *inputs, void *const *outputs,
+hlorun_status eval_region(const ir_region *region, const void *const *inputs, void *const *outputs,
                           const hlorun_allocator *allocator, hlorun_error *err) {
-  (void)module;
   arena memory = {.allocator = allocator};
   hlorun_status status = run_region(&memory, region, inputs, outputs, err);
   arena_free(&memory);

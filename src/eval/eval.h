@@ -8,8 +8,7 @@
 
 // Runs a region that uses no outer value, such as a function's body. Its arguments and results are
 // static tensors or tokens. Safe to call from many threads on one module.
-hlorun_status eval_region(const ir_module *module, const ir_region *region,
-                          const void *const *inputs, void *const *outputs,
+hlorun_status eval_region(const ir_region *region, const void *const *inputs, void *const *outputs,
                           const hlorun_allocator *allocator, hlorun_error *err);
 
 // An outer value that the regions of an op use.

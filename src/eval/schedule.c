@@ -1,5 +1,6 @@
 #include "eval/schedule.h"
 
+#include "calls/site.h"
 #include "eval/task.h"
 
 // Nesting is counted in calls, each of which takes a few hundred bytes of stack. A task that runs
@@ -51,9 +52,8 @@ static hlorun_status define_slots(scheduler *s, schedule *owner, ir_value *const
   for (int i = 0; i < count; i++) {
     const ir_value *value = values[i];
     if (!ir_type_is_static(value->type))
-      return FAIL(s->err, HLORUN_UNSUPPORTED, value->op ? value->op->loc.text : NO_LOC,
-                  "%s has a dynamic shape; export the program with fixed sizes",
-                  ir_type_to_name(value->type).text);
+      return FAIL(s->err, HLORUN_INTERNAL_ERROR, value->op ? value->op->loc.text : NO_LOC,
+                  "%s must be refined before it is evaluated", ir_type_to_name(value->type).text);
     (*out)[i] = (schedule_slot){.owner = owner, .last_use = owner->current};
     TRY(remember(s, value, &(*out)[i]));
   }
@@ -104,9 +104,9 @@ static hlorun_status schedule_inner_regions(scheduler *s, schedule *owner, int d
 }
 
 static hlorun_status schedule_op(scheduler *s, schedule *owner, const ir_op *op, int depth) {
-  if (op->opcode == IR_CUSTOM_CALL && !op->attrs.call.site)
-    return FAIL(s->err, HLORUN_UNSUPPORTED, op->loc.text,
-                "unknown custom call \"%s\"; export the program without it", op->attrs.call.name);
+  if (op->opcode == IR_CUSTOM_CALL && !(op->attrs.call.site && op->attrs.call.site->run))
+    return FAIL(s->err, HLORUN_INTERNAL_ERROR, op->loc.text,
+                "custom call \"%s\" must be bound before it is evaluated", op->attrs.call.name);
   if (!ir_is_core(op->opcode))
     return FAIL(s->err, HLORUN_INTERNAL_ERROR, op->loc.text,
                 "%s must be decomposed before it is evaluated", ir_opcode_name(op->opcode));

@@ -231,10 +231,7 @@ ir_op *ir_append(ir_builder *b, const ir_op_spec *spec) {
   if (!op || !present(b, b->region) || !fill_op(b, op, spec) ||
       !infer_op(&(ir_inference){.b = b, .op = op, .spec = spec}) || b->status != HLORUN_OK)
     return NULL;
-  ir_region *region = b->region;
-  op->previous = region->last;
-  *(region->last ? &region->last->next : &region->first) = op;
-  region->last = op;
+  ir_link_last(b->region, op);
   return op;
 }
 
@@ -243,22 +240,51 @@ ir_value *ir_append_value(ir_builder *b, const ir_op_spec *spec) {
   return op ? op->results[0] : NULL;
 }
 
-// An op of at most one operand, with the given result type.
-static ir_value *append_typed(ir_builder *b, ir_opcode opcode, ir_value *x, const ir_type *type,
-                              ir_attrs attrs) {
+ir_value *ir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                   ir_attrs attrs) {
+  return ir_append_value(
+      b, &(ir_op_spec){
+             .opcode = opcode, .operand_count = count, .operands = operands, .attrs = attrs});
+}
+
+ir_value *ir_apply_typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                         const ir_type *type, ir_attrs attrs) {
   return ir_append_value(b, &(ir_op_spec){.opcode = opcode,
-                                          .operand_count = ir_opcode_info(opcode)->operand_count,
-                                          .operands = &x,
+                                          .operand_count = count,
+                                          .operands = operands,
                                           .result_count = 1,
                                           .result_types = &type,
                                           .attrs = attrs});
 }
 
-static ir_value *append_inferred(ir_builder *b, ir_opcode opcode, int count,
-                                 ir_value *const *operands, ir_attrs attrs) {
-  return ir_append_value(
-      b, &(ir_op_spec){
-             .opcode = opcode, .operand_count = count, .operands = operands, .attrs = attrs});
+ir_op *ir_append_like(ir_builder *b, const ir_op *model, ir_value *const *operands,
+                      ir_region *const *regions, const ir_type *const *result_types) {
+  return ir_append(b, &(ir_op_spec){.opcode = model->opcode,
+                                    .operand_count = model->operand_count,
+                                    .operands = operands,
+                                    .region_count = model->region_count,
+                                    .regions = regions,
+                                    .result_count = model->result_count,
+                                    .result_types = result_types,
+                                    .attrs = model->attrs});
+}
+
+ir_region *ir_combiner(ir_builder *b, ir_opcode opcode, const ir_type *scalar) {
+  ir_region *outer = b->region, *region = ir_new_region(b, 2, (const ir_type *[]){scalar, scalar});
+  if (!region) return NULL;
+  b->region = region;
+  ir_value *result = opcode == IR_OPCODE_COUNT
+                         ? region->args[1]
+                         : ir_binary(b, opcode, region->args[0], region->args[1]);
+  ir_set_results(b, region, 1, &result);
+  b->region = outer;
+  return b->status == HLORUN_OK ? region : NULL;
+}
+
+// An op of at most one operand, with the given result type.
+static ir_value *append_typed(ir_builder *b, ir_opcode opcode, ir_value *x, const ir_type *type,
+                              ir_attrs attrs) {
+  return ir_apply_typed(b, opcode, ir_opcode_info(opcode)->operand_count, &x, type, attrs);
 }
 
 #define NO_ATTRS ((ir_attrs){.index = 0})
@@ -279,20 +305,20 @@ ir_value *ir_iota(ir_builder *b, const ir_type *type, int64_t dimension) {
 }
 
 ir_value *ir_unary(ir_builder *b, ir_opcode opcode, ir_value *x) {
-  return append_inferred(b, opcode, 1, &x, NO_ATTRS);
+  return ir_apply(b, opcode, 1, &x, NO_ATTRS);
 }
 
 ir_value *ir_binary(ir_builder *b, ir_opcode opcode, ir_value *x, ir_value *y) {
-  return append_inferred(b, opcode, 2, (ir_value *[]){x, y}, NO_ATTRS);
+  return ir_apply(b, opcode, 2, (ir_value *[]){x, y}, NO_ATTRS);
 }
 
 ir_value *ir_compare(ir_builder *b, ir_direction direction, ir_value *x, ir_value *y) {
-  return append_inferred(b, IR_COMPARE, 2, (ir_value *[]){x, y},
-                         (ir_attrs){.compare = {direction, false}});
+  return ir_apply(b, IR_COMPARE, 2, (ir_value *[]){x, y},
+                  (ir_attrs){.compare = {direction, false}});
 }
 
 ir_value *ir_select(ir_builder *b, ir_value *predicate, ir_value *on_true, ir_value *on_false) {
-  return append_inferred(b, IR_SELECT, 3, (ir_value *[]){predicate, on_true, on_false}, NO_ATTRS);
+  return ir_apply(b, IR_SELECT, 3, (ir_value *[]){predicate, on_true, on_false}, NO_ATTRS);
 }
 
 ir_value *ir_convert(ir_builder *b, ir_value *x, hlorun_dtype dtype) {
@@ -318,15 +344,15 @@ ir_value *ir_broadcast(ir_builder *b, ir_value *x, int rank, const int64_t *dims
 }
 
 ir_value *ir_transpose(ir_builder *b, ir_value *x, ir_ints permutation) {
-  return append_inferred(b, IR_TRANSPOSE, 1, &x, (ir_attrs){.dimensions = permutation});
+  return ir_apply(b, IR_TRANSPOSE, 1, &x, (ir_attrs){.dimensions = permutation});
 }
 
 ir_value *ir_slice(ir_builder *b, ir_value *x, const int64_t *start, const int64_t *limit,
                    const int64_t *strides) {
   if (!present(b, x)) return NULL;
   int rank = x->type->rank;
-  return append_inferred(b, IR_SLICE, 1, &x,
-                         (ir_attrs){.slice = {{rank, start}, {rank, limit}, {rank, strides}}});
+  return ir_apply(b, IR_SLICE, 1, &x,
+                  (ir_attrs){.slice = {{rank, start}, {rank, limit}, {rank, strides}}});
 }
 
 ir_value *ir_broadcast_and_apply(ir_builder *b, const ir_attrs *attrs, int count,
@@ -334,7 +360,7 @@ ir_value *ir_broadcast_and_apply(ir_builder *b, const ir_attrs *attrs, int count
   ir_region unused = {0};
   ir_region *region = b->region;
   b->region = &unused;
-  ir_value *whole = append_inferred(b, IR_IMPLICIT_BROADCAST, count, operands, *attrs);
+  ir_value *whole = ir_apply(b, IR_IMPLICIT_BROADCAST, count, operands, *attrs);
   b->region = region;
   if (!whole) return NULL;
   const ir_type *shape = whole->type;
@@ -346,7 +372,6 @@ ir_value *ir_broadcast_and_apply(ir_builder *b, const ir_attrs *attrs, int count
                     ? operands[i]
                     : ir_broadcast(b, operands[i], shape->rank, shape->dims, dimensions);
   }
-  return append_inferred(
-      b, attrs->implicit.opcode, count, spread,
-      (ir_attrs){.compare = {attrs->implicit.direction, attrs->implicit.total_order}});
+  return ir_apply(b, attrs->implicit.opcode, count, spread,
+                  (ir_attrs){.compare = {attrs->implicit.direction, attrs->implicit.total_order}});
 }

@@ -33,6 +33,14 @@ typedef struct ir_op_spec {
 ir_op *ir_append(ir_builder *b, const ir_op_spec *spec);
 // The same, for an op with one result.
 ir_value *ir_append_value(ir_builder *b, const ir_op_spec *spec);
+// Short forms for such an op without regions. The second gives its result's type.
+ir_value *ir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                   ir_attrs attrs);
+ir_value *ir_apply_typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
+                         const ir_type *type, ir_attrs attrs);
+// An op like `model`, with as many operands, regions and results. `result_types` may be NULL.
+ir_op *ir_append_like(ir_builder *b, const ir_op *model, ir_value *const *operands,
+                      ir_region *const *regions, const ir_type *const *result_types);
 
 // Records a failure at b->loc, unless there is one already. Both give false.
 bool ir_fail(ir_builder *b, hlorun_status status, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -54,6 +62,9 @@ const ir_type *ir_token_type(void);
 
 ir_region *ir_new_region(ir_builder *b, int arg_count, const ir_type *const *arg_types);
 void ir_set_results(ir_builder *b, ir_region *region, int count, ir_value *const *results);
+// A region that applies an elementwise op to two arguments of this type. With IR_OPCODE_COUNT, one
+// that gives its second argument.
+ir_region *ir_combiner(ir_builder *b, ir_opcode opcode, const ir_type *scalar);
 // Adds a function around a finished body, with empty names and no donation.
 ir_function *ir_add_function(ir_builder *b, const char *name, ir_region *body);
 

@@ -87,6 +87,15 @@ ir_function *ir_find_function(const ir_module *module, const char *name);  // or
 // Makes `to` refer to the name, attributes and declarations of `from`.
 void ir_share_module_attributes(ir_module *to, const ir_module *from);
 
+// These move an op into and out of a region's list.
+void ir_link_last(ir_region *region, ir_op *op);
+void ir_unlink(ir_region *region, const ir_op *op);
+
+// The index of the region that a `case` or an `if` runs, for a value of its operand.
+int ir_taken_branch(const ir_op *op, int64_t selector);
+
+bool ir_any_tuple(int count, ir_value *const *values);
+
 // A custom call's attributes for its handler: a dictionary, a string, or NULL.
 const ir_attr *ir_backend_config(const ir_op *op);
 

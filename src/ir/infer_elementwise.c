@@ -91,8 +91,7 @@ bool infer_bitcast_convert(ir_inference *c) {
   if (c->op->attrs.keeps_bytes) return begin_results(c, 1) && yield_type_at(c, 0, declared_type(c));
   const ir_type *from = operand_type(c, 0);
   hlorun_dtype dtype = declared_type(c)->dtype;
-  REQUIRE(c,
-          (dtype_kind_of(from->dtype) == DTYPE_COMPLEX) == (dtype_kind_of(dtype) == DTYPE_COMPLEX),
+  REQUIRE(c, (dtype_is_complex(from->dtype)) == (dtype_is_complex(dtype)),
           "cannot cast between the real and complex types %s and %s", dtype_name(from->dtype),
           dtype_name(dtype));
   int wider = (int)max_i64(dtype_bits(dtype), dtype_bits(from->dtype));

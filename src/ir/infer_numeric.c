@@ -36,8 +36,7 @@ static bool fft_result_dtype(ir_inference *c, hlorun_dtype *out) {
     *out = type->dtype == HLORUN_F32 ? HLORUN_C64 : HLORUN_C128;
     return true;
   }
-  REQUIRE(c, dtype_kind_of(type->dtype) == DTYPE_COMPLEX, "expected complex elements, got %s",
-          TYPE_NAME(type));
+  REQUIRE(c, dtype_is_complex(type->dtype), "expected complex elements, got %s", TYPE_NAME(type));
   *out = kind == IR_FFT_INVERSE_REAL ? dtype_real_part(type->dtype) : type->dtype;
   return true;
 }

@@ -7,7 +7,7 @@
 // Operands, results and regions are in StableHLO's order. Elementwise operands have the result's
 // shape, except that select's predicate and clamp's bounds may be scalars. bitcast_convert is not
 // marked elementwise, since widths may differ. The ops after `tuple` never reach an engine: see
-// passes/decompose.h.
+// passes/decompose.
 //
 // Four ops are not StableHLO's. IMPLICIT_BROADCAST stands for all of chlo.broadcast_*, and
 // SHAPE_OF gives the sizes of its operand as a vector of i64; readers leave the first only where
@@ -344,9 +344,9 @@ enum { IR_VARIADIC = -1 };
 
 enum {
   IR_OP_ELEMENTWISE = 1,
-  IR_OP_COMMUTATIVE = 2,
-  IR_OP_CHLO = 4,  // of the CHLO dialect
-  IR_OP_TYPED = 8  // only its result type says what it gives
+  IR_OP_COMMUTATIVE = 2,  // and associative, with an identity
+  IR_OP_CHLO = 4,         // of the CHLO dialect
+  IR_OP_TYPED = 8         // only its result type says what it gives
 };
 
 struct ir_inference;

@@ -210,7 +210,7 @@ static bool is_portable(const ir_attr *attr) {
     if (!is_portable(&attr->items[i])) return false;
   if (attr->kind != IR_ATTR_OPAQUE || (attr->text[0] != '#' && attr->text[0] != '!')) return true;
   for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-    if (strncmp(attr->text, prefixes[i], strlen(prefixes[i])) == 0) return true;
+    if (after_prefix(attr->text, prefixes[i])) return true;
   return false;
 }
 

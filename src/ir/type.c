@@ -54,6 +54,12 @@ bool ir_type_is_static(const ir_type *type) {
   return type->count != IR_DYNAMIC;
 }
 
+int ir_type_leaf_count(const ir_type *type) {
+  int count = type->kind != IR_TUPLE_TYPE;
+  for (int i = 0; i < type->member_count; i++) count += ir_type_leaf_count(type->members[i]);
+  return count;
+}
+
 int64_t ir_type_bytes(const ir_type *type) { return type->count * dtype_size(type->dtype); }
 
 void ir_type_strides(const ir_type *type, int64_t *strides) {

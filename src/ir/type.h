@@ -37,6 +37,7 @@ hlorun_dtype dtype_real_part(hlorun_dtype dtype);            // of a real type, 
 int dtype_mantissa_bits(hlorun_dtype dtype);                 // stored ones, of a floating type
 
 static inline bool dtype_is_float(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_FLOAT; }
+static inline bool dtype_is_complex(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_COMPLEX; }
 static inline bool dtype_is_signed(hlorun_dtype t) { return dtype_kind_of(t) == DTYPE_SIGNED; }
 static inline bool dtype_is_integer(hlorun_dtype t) {
   return dtype_is_signed(t) || dtype_kind_of(t) == DTYPE_UNSIGNED;
@@ -116,7 +117,8 @@ bool ir_type_compatible(const ir_type *a, const ir_type *b);
 bool ir_type_shapes_compatible(const ir_type *a, const ir_type *b);
 bool ir_type_same_shape(const ir_type *a, const ir_type *b);
 bool ir_type_is_static(const ir_type *type);
-int64_t ir_type_bytes(const ir_type *type);  // of a static tensor or a token
+int ir_type_leaf_count(const ir_type *type);  // with tuples flattened
+int64_t ir_type_bytes(const ir_type *type);   // of a static tensor or a token
 // Row-major, in elements.
 void ir_type_strides(const ir_type *type, int64_t *strides);
 

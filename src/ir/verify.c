@@ -7,14 +7,7 @@ hlorun_status ir_verify_op(const ir_op *op, ir_module *scratch, hlorun_error *er
   const ir_type **types = ir_allocate(&b, (size_t)op->result_count, sizeof(ir_type *));
   if (!types) return b.status;
   for (int i = 0; i < op->result_count; i++) types[i] = op->results[i]->type;
-  ir_append(&b, &(ir_op_spec){.opcode = op->opcode,
-                              .operand_count = op->operand_count,
-                              .region_count = op->region_count,
-                              .result_count = op->result_count,
-                              .operands = op->operands,
-                              .regions = op->regions,
-                              .result_types = types,
-                              .attrs = op->attrs});
+  ir_append_like(&b, op, op->operands, op->regions, types);
   return b.status;
 }
 

@@ -3,15 +3,13 @@
 
 #include "passes/rewriter.h"
 
-static bool is_complex(const ir_value *x) { return dtype_kind_of(x->type->dtype) == DTYPE_COMPLEX; }
-
 static bool is_splat_of(const ir_value *x, const void *element) {
   return is_splat(x) &&
          memcmp(x->op->attrs.constant.data, element, (size_t)dtype_size(x->type->dtype)) == 0;
 }
 
 static bool is_identity_of(ir_opcode monoid, const ir_value *x) {
-  if (!is_splat(x) || is_complex(x)) return false;
+  if (!is_splat(x) || dtype_is_complex(x->type->dtype)) return false;
   uint64_t identity = 0;
   monoid_identity(monoid, x->type->dtype, &identity);
   return is_splat_of(x, &identity);
@@ -27,16 +25,11 @@ static ir_value *undo_widening(ir_value *x, hlorun_dtype dtype) {
 static ir_value *drop_identity(const ir_op *op) {
   static const uint64_t zero[2];
   ir_value *const *x = op->operands;
+  if (ir_is_commutative(op->opcode)) {
+    if (is_identity_of(op->opcode, x[0])) return x[1];
+    return is_identity_of(op->opcode, x[1]) ? x[0] : NULL;
+  }
   switch (op->opcode) {
-    case IR_ADD:
-    case IR_MULTIPLY:
-    case IR_MAXIMUM:
-    case IR_MINIMUM:
-    case IR_AND:
-    case IR_OR:
-    case IR_XOR:
-      if (is_identity_of(op->opcode, x[0])) return x[1];
-      return is_identity_of(op->opcode, x[1]) ? x[0] : NULL;
     case IR_DIVIDE:
     case IR_POWER: return is_identity_of(IR_MULTIPLY, x[1]) ? x[0] : NULL;
     case IR_SUBTRACT: return is_splat_of(x[1], zero) ? x[0] : NULL;

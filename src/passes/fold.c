@@ -47,7 +47,7 @@ ir_value *const *fold_constants(rewriter *r, const ir_op *op) {
   for (int i = 0; i < op->result_count; i++)
     outputs[i] = arena_allocate(memory, (size_t)ir_type_bytes(op->results[i]->type), 1);
   if (memory->failed || r->scratch.failed) {
-    r->b.status = FAIL_NO_MEMORY(r->b.err);
+    ir_fail_no_memory(&r->b);
     return NULL;
   }
   if (r->b.status == HLORUN_OK)

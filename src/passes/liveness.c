@@ -79,8 +79,7 @@ static void sweep(int *uses, ir_region *region) {
       for (int i = 0; i < op->operand_count; i++) uses[op->operands[i]->id]++;
       for (int r = 0; r < op->region_count; r++) sweep(uses, op->regions[r]);
     } else {
-      *(op->previous ? &op->previous->next : &region->first) = op->next;
-      *(op->next ? &op->next->previous : &region->last) = op->previous;
+      ir_unlink(region, op);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Finds the values that a function's results depend on. The graph has no calls and no side effects.
+// Finds the values that a function's results and effects depend on. The graph has no calls.
 #ifndef HLORUN_PASSES_LIVENESS_H
 #define HLORUN_PASSES_LIVENESS_H
 

@@ -2,28 +2,32 @@
 
 #include "passes/indexing.h"
 
+static bool is_integer_splat(const ir_value *value) {
+  return is_splat(value) && dtype_is_integer(value->type->dtype);
+}
+
 static bool is_integer_constant(const ir_value *value, int64_t wanted) {
-  return is_splat(value) && dtype_is_integer(value->type->dtype) &&
-         constant_integer(value, 0) == wanted;
+  return is_integer_splat(value) && constant_integer(value, 0) == wanted;
 }
 
 static bool is_state(const ir_region *region, const ir_value *value) {
   return value->index < region->arg_count && region->args[value->index] == value;
 }
 
-// The counter of `for (i = 0; i < trips; i++)`, as the body sees it; else NULL.
-static const ir_value *find_counter(const ir_op *loop, int64_t trips) {
+bool loop_find_counter(const ir_op *loop, loop_counter *out) {
   const ir_region *condition = loop->regions[0], *body = loop->regions[1];
   const ir_op *test = condition->results[0]->op;
   if (!test || test->opcode != IR_COMPARE || test->attrs.compare.direction != IR_LT ||
-      !is_state(condition, test->operands[0]) || !is_integer_constant(test->operands[1], trips))
-    return NULL;
+      !is_state(condition, test->operands[0]) || !is_integer_splat(test->operands[1]))
+    return false;
   int i = test->operands[0]->index;
   const ir_op *next = body->results[i]->op;
-  bool counts = next && next->opcode == IR_ADD && next->operands[0] == body->args[i] &&
-                is_integer_constant(next->operands[1], 1) &&
-                is_integer_constant(loop->operands[i], 0);
-  return counts ? body->args[i] : NULL;
+  if (!next || next->opcode != IR_ADD || next->operands[0] != body->args[i] ||
+      !is_integer_splat(next->operands[1]))
+    return false;
+  *out = (loop_counter){i, constant_integer(test->operands[1], 0),
+                        constant_integer(next->operands[1], 0)};
+  return true;
 }
 
 // Finds `value` as offset + sign * counter, in the forms that scans in either direction have.
@@ -69,7 +73,10 @@ bool loop_fills_state(const ir_op *loop, int i, const int *uses) {
     return false;
   int64_t trips = whole->dims[0], offset = 0;
   int sign = 0;
-  const ir_value *counter = find_counter(loop, trips);
-  return counter && as_line(update->operands[2], counter, trips, MAX_INDEX_OPS, &offset, &sign) &&
+  loop_counter counter;
+  return loop_find_counter(loop, &counter) && counter.limit == trips && counter.step == 1 &&
+         is_integer_constant(loop->operands[counter.position], 0) &&
+         as_line(update->operands[2], body->args[counter.position], trips, MAX_INDEX_OPS, &offset,
+                 &sign) &&
          offset == (sign > 0 ? 0 : trips - 1);
 }

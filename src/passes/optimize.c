@@ -2,6 +2,7 @@
 #include "passes/effects.h"
 #include "passes/layout/layout.h"
 #include "passes/liveness.h"
+#include "passes/loops.h"
 #include "passes/passes.h"
 #include "passes/rewriter.h"
 
@@ -103,29 +104,19 @@ static bool finish_op(optimizer *o, const ir_op *source, const selection *result
   return assign(o, source->results, results, settle_in_layout(&o->layouts, source, copy));
 }
 
-static bool small_integer(const optimizer *o, const ir_value *source, int64_t *out) {
-  const ir_value *value = ir_is(source, IR_CONSTANT) ? source : o->map[source->id];
-  if (!value || !is_splat(value) || !dtype_is_integer(value->type->dtype)) return false;
-  *out = dtype_load_integer(value->type->dtype, value->op->attrs.constant.data);
-  return *out >= 0 && *out < 64;  // so that no type's counter can wrap
-}
+// No type's counter can wrap among such numbers.
+static bool is_small(int64_t number) { return number >= 0 && number < 64; }
 
-// The trips of `for (i = a; i < b; i += c)` with small constants, or -1.
+// The trips of a loop that counts through small constants, or -1. Unrolling leaves the condition
+// out, so that must have no effect.
 static int64_t count_trips(const optimizer *o, const ir_op *loop) {
-  const ir_region *condition = loop->regions[0], *body = loop->regions[1];
-  const ir_op *test = condition->results[0]->op;
-  if (!test || test->opcode != IR_COMPARE || test->attrs.compare.direction != IR_LT) return -1;
-  int counter = test->operands[0]->index;
-  if (counter >= condition->arg_count || test->operands[0] != condition->args[counter]) return -1;
-  const ir_op *next = body->results[counter]->op;
-  int64_t start = 0, limit = 0, step = 0;
-  if (!next || next->opcode != IR_ADD || next->operands[0] != body->args[counter] ||
-      !ir_is(test->operands[1], IR_CONSTANT) || !ir_is(next->operands[1], IR_CONSTANT) ||
-      !small_integer(o, loop->operands[counter], &start) ||
-      !small_integer(o, test->operands[1], &limit) || !small_integer(o, next->operands[1], &step) ||
-      step == 0)
+  loop_counter counter;
+  if (!loop_find_counter(loop, &counter) || any_op(loop->regions[0], has_effect)) return -1;
+  const ir_value *first = o->map[loop->operands[counter.position]->id];
+  int64_t start = is_splat(first) ? constant_integer(first, 0) : -1;
+  if (!is_small(start) || !is_small(counter.limit) || !is_small(counter.step) || counter.step == 0)
     return -1;
-  return max_i64(0, ceil_div(limit - start, step));
+  return max_i64(0, ceil_div(counter.limit - start, counter.step));
 }
 
 // Unrolling pays where the trips then fuse into one pass over memory, as the rounds of a random
@@ -177,8 +168,7 @@ static bool copy_loop(optimizer *o, const ir_op *op, selection *kept) {
 }
 
 static bool inline_branch(optimizer *o, const ir_op *op, const selection *kept, int64_t index) {
-  const ir_region *taken =
-      op->regions[index >= 0 && index < op->region_count ? index : op->region_count - 1];
+  const ir_region *taken = op->regions[ir_taken_branch(op, index)];
   return copy_ops(o, taken) && assign(o, op->results, kept, carried(o, taken->results, kept));
 }
 

@@ -7,7 +7,7 @@
 
 // Leaves only what engines run: core ops on static tensors, with no call, composite, token,
 // tuple, barrier or `if`. Tuples among the entry's arguments and results are flattened, depth
-// first. Fails, naming the op, on a dynamic shape. Custom calls are left with sites to bind.
+// first. Dynamic shapes must have been refined. Custom calls are left with sites to bind.
 hlorun_status pass_expand(const ir_module *source, const ir_function *entry, ir_module *out,
                           hlorun_error *err);
 // The same, but keeps the `fft` ops that the CPU compiler has a step for.

@@ -3,7 +3,7 @@
 
 #include "passes/rewriter.h"
 
-static ir_region *monoid_region(rewriter *r, ir_opcode monoid, const ir_type *scalar) {
+static ir_region *settled_combiner(rewriter *r, ir_opcode monoid, const ir_type *scalar) {
   const ir_type *types[] = {scalar, scalar};
   ir_region *reducer = rewriter_open(r, 2, types, false);
   if (!reducer) return NULL;
@@ -15,7 +15,7 @@ static ir_region *monoid_region(rewriter *r, ir_opcode monoid, const ir_type *sc
 ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
                     ir_ints dimensions) {
   if (!x || !init) return NULL;
-  ir_region *reducer = monoid_region(r, monoid, init->type);
+  ir_region *reducer = settled_combiner(r, monoid, init->type);
   if (!reducer) return NULL;
   ir_value *operands[] = {x, init};
   return settle_only(r, ir_append(&r->b, &(ir_op_spec){
@@ -29,11 +29,8 @@ ir_value *reduce_by(rewriter *r, ir_opcode monoid, ir_value *x, ir_value *init,
 }
 
 static ir_value *identity_like(rewriter *r, ir_opcode monoid, const ir_value *init) {
-  uint64_t *element = ARENA_NEW(&r->b.module->memory, uint64_t);
-  if (!element) {
-    r->b.status = FAIL_NO_MEMORY(r->b.err);
-    return NULL;
-  }
+  uint64_t *element = ir_allocate(&r->b, 1, sizeof *element);
+  if (!element) return NULL;
   monoid_identity(monoid, init->type->dtype, element);
   return settle(r, ir_constant(&r->b, init->type, element, true));
 }
@@ -91,7 +88,7 @@ static ir_value *split_long_reduction(rewriter *r, const ir_op *op, ir_opcode mo
 ir_value *simplify_reduce(rewriter *r, const ir_op *op) {
   ir_opcode monoid = region_monoid(op->regions[0]);
   const ir_type *type = op->results[0]->type;
-  if (monoid == IR_OPCODE_COUNT || dtype_kind_of(type->dtype) == DTYPE_COMPLEX) return NULL;
+  if (monoid == IR_OPCODE_COUNT || dtype_is_complex(type->dtype)) return NULL;
   if (op->operands[0]->type->count == type->count)
     return settle(r, ir_binary(&r->b, monoid, spread_scalar(r, op->operands[1], type),
                                reshaped_like(r, op->operands[0], type)));
@@ -111,7 +108,7 @@ ir_value *simplify_reduce_window(rewriter *r, const ir_op *op) {
       !isinf(dtype_load_float(init->type->dtype, init->op->attrs.constant.data)))
     return NULL;
   ir_value *operands[] = {x, settle(r, ir_convert(&r->b, init, x->type->dtype))};
-  ir_region *reducer = operands[1] ? monoid_region(r, monoid, operands[1]->type) : NULL;
+  ir_region *reducer = operands[1] ? settled_combiner(r, monoid, operands[1]->type) : NULL;
   if (!reducer) return NULL;
   ir_op narrow = *op;
   narrow.regions = &reducer;

@@ -58,16 +58,7 @@ ir_opcode region_monoid(const ir_region *region) {
   int first = op->operands[0] == region->args[0] ? 0 : 1;
   if (op->operands[first] != region->args[0] || op->operands[1 - first] != region->args[1])
     return IR_OPCODE_COUNT;
-  switch (op->opcode) {
-    case IR_ADD:
-    case IR_MULTIPLY:
-    case IR_MAXIMUM:
-    case IR_MINIMUM:
-    case IR_AND:
-    case IR_OR:
-    case IR_XOR: return op->opcode;
-    default: return IR_OPCODE_COUNT;
-  }
+  return ir_is_commutative(op->opcode) ? op->opcode : IR_OPCODE_COUNT;
 }
 
 static double float_identity(ir_opcode monoid) {

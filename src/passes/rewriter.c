@@ -4,13 +4,9 @@
 
 enum { COMPARED_CONSTANT_BYTES = 1024 };  // larger constants are equal only at the same address
 
-static void fail_no_memory(rewriter *r) {
-  if (r->b.status == HLORUN_OK) r->b.status = FAIL_NO_MEMORY(r->b.err);
-}
-
 void *rewriter_allocate(rewriter *r, int64_t count, size_t size) {
   void *memory = arena_allocate(&r->scratch, (size_t)count, size);
-  if (!memory) fail_no_memory(r);
+  if (!memory) ir_fail_no_memory(&r->b);
   return memory;
 }
 
@@ -21,7 +17,7 @@ static rewrite_scope *home_of(const rewriter *r, const ir_value *value) {
 static void set_homes(rewriter *r, int count, ir_value *const *values, rewrite_scope *scope) {
   while (r->homes.count < r->b.module->value_count)
     if (!LIST_PUSH(&r->scratch, &r->homes, NULL)) {
-      fail_no_memory(r);
+      ir_fail_no_memory(&r->b);
       return;
     }
   for (int i = 0; i < count; i++) r->homes.items[values[i]->id] = scope;
@@ -121,11 +117,11 @@ static rewrite_scope *deepest_home(const rewriter *r, rewrite_scope *scope, int 
 }
 
 static rewrite_scope *choose_scope(rewriter *r, const ir_op *op) {
-  if (is_control_flow(op) || op->opcode == IR_CUSTOM_CALL) return r->scope;
+  if (is_control_flow(op) || may_not_end(op)) return r->scope;
   rewrite_scope *scope = r->scope->floor;
   while (op->opcode == IR_CONSTANT && scope->parent) scope = scope->parent->floor;
   value_list captures = {0};
-  if (!can_merge(op) && !op_captures(&r->scratch, op, &captures)) fail_no_memory(r);
+  if (!can_merge(op) && !op_captures(&r->scratch, op, &captures)) ir_fail_no_memory(&r->b);
   scope = deepest_home(r, scope, captures.count, captures.items);
   return deepest_home(r, scope, op->operand_count, op->operands);
 }
@@ -140,10 +136,7 @@ static ir_value *const *place(rewriter *r, ir_op *op) {
     *entry = op;
   }
   rewrite_scope *scope = choose_scope(r, op);
-  ir_region *region = scope->region;
-  op->previous = region->last;
-  *(region->last ? &region->last->next : &region->first) = op;
-  region->last = op;
+  ir_link_last(scope->region, op);
   set_homes(r, op->result_count, op->results, scope);
   return op->results;
 }
@@ -195,14 +188,7 @@ ir_value *settle(rewriter *r, ir_value *value) {
 
 ir_op *op_like(rewriter *r, const ir_op *op, ir_value *const *operands,
                const ir_type *const *result_types) {
-  return ir_append(&r->b, &(ir_op_spec){.opcode = op->opcode,
-                                        .operand_count = op->operand_count,
-                                        .operands = operands,
-                                        .region_count = op->region_count,
-                                        .regions = op->regions,
-                                        .result_count = op->result_count,
-                                        .result_types = result_types,
-                                        .attrs = op->attrs});
+  return ir_append_like(&r->b, op, operands, op->regions, result_types);
 }
 
 ir_value *reshaped_like(rewriter *r, ir_value *x, const ir_type *shape) {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "passes/refine/tuples.h"
+#include "passes/tuples.h"
 
 enum { MAX_DEVICES = 1 << 20 };
 
@@ -73,22 +73,6 @@ static const ir_attr *kept_attributes(translator *t, const ir_attr *dictionary) 
   return checked(t, ir_attr_without(&t->b.module->memory, dictionary, "sdy.sharding"));
 }
 
-static bool rewrite(translator *t, const ir_op *op, decomposition *how) {
-  ir_op_spec spec;
-  CHECK(translate_spec(t, op, &spec));
-  ir_value **results = translator_allocate(t, spec.result_count, sizeof(ir_value *));
-  CHECK(results);
-  how(&(decomposing){.b = &t->b,
-                     .t = t,
-                     .op = op,
-                     .operand_count = spec.operand_count,
-                     .result_count = spec.result_count,
-                     .operands = spec.operands,
-                     .result_types = spec.result_types,
-                     .results = results});
-  return translate_assign(t, op->result_count, op->results, results);
-}
-
 static bool copy_computations(translator *t, ir_functions *computations) {
   const ir_function **copies =
       ir_allocate(&t->b, (size_t)computations->count, sizeof(ir_function *));
@@ -109,7 +93,7 @@ static bool copy_computations(translator *t, ir_functions *computations) {
 
 static bool hand_over_custom_call(translator *t, const ir_op *op) {
   decomposition *solver = find_solver_rewrite(op->attrs.call.name);
-  if (solver) return rewrite(t, op, solver);
+  if (solver) return translate_by(t, op, solver, false);
   ir_op_spec spec;
   CHECK(spec_with_tuples(t, op, &spec) && copy_computations(t, &spec.attrs.call.computations));
   spec.attrs.others = kept_attributes(t, spec.attrs.others);
@@ -136,7 +120,7 @@ static bool hand_over_op(translator *t, const ir_op *op) {
     case IR_IMPLICIT_BROADCAST:
     case IR_MULHI:
     case IR_RAGGED_DOT:
-    case IR_SCAN: return rewrite(t, op, decompose);
+    case IR_SCAN: return translate_by(t, op, decompose, false);
     case IR_SEND:
     case IR_RECV:
       return op->attrs.channel.is_host_transfer ? refuse_transfer(t, op) : translate_copy(t, op);
@@ -144,7 +128,7 @@ static bool hand_over_op(translator *t, const ir_op *op) {
     case IR_OUTFEED: return refuse_transfer(t, op);
     case IR_ANNOTATION:
     case IR_MANUAL_COMPUTATION:
-      if (h->grid.partitions == 1) return rewrite(t, op, decompose);
+      if (h->grid.partitions == 1) return translate_by(t, op, decompose, false);
       break;
     default: break;
   }
@@ -190,19 +174,13 @@ static ir_region *translate_entry(translator *t, const ir_region *source, handov
   return body;
 }
 
-static bool has_tuple(int count, ir_value *const *values) {
-  for (int i = 0; i < count; i++)
-    if (values[i]->type->kind == IR_TUPLE_TYPE) return true;
-  return false;
-}
-
 static void mark_ports(translator *t, const ir_function *entry, const int *donors,
                        ir_function *main) {
   const handover *h = t->context;
   const ir_region *body = entry->body;
-  for (int i = 0; !has_tuple(body->arg_count, body->args) && i < h->arguments.count; i++)
+  for (int i = 0; !ir_any_tuple(body->arg_count, body->args) && i < h->arguments.count; i++)
     main->arg_info[i].others = sharding_only(t, entry->arg_info[h->arguments.items[i]].others);
-  for (int i = 0; !has_tuple(body->result_count, body->results) && i < h->results.count; i++)
+  for (int i = 0; !ir_any_tuple(body->result_count, body->results) && i < h->results.count; i++)
     main->result_others[i] = sharding_only(t, entry->result_others[h->results.items[i]]);
   for (int result = 0; result < h->results.count; result++) {
     for (int i = 0; donors[h->results.items[result]] >= 0 && i < h->arguments.count; i++) {

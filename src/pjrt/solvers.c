@@ -122,11 +122,6 @@ static void random_bits(const decomposing *d) {
   threefry(d->b, d->operands, d->results);
 }
 
-// What follows the prefix, or NULL.
-static const char *after(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 decomposition *find_solver_rewrite(const char *target) {
   static const struct {
     const char *routine;
@@ -147,9 +142,10 @@ decomposition *find_solver_rewrite(const char *target) {
                                           "blas_",    "cusolver_", "hipsolver_", "cusparse_"};
   const char *routine = NULL;
   for (size_t i = 0; !routine && i < COUNT_OF(libraries); i++)
-    routine = after(target, libraries[i]);
+    routine = after_prefix(target, libraries[i]);
   decomposition *otherwise = routine ? refuse : NULL;
-  if (!routine) routine = after(target, "cu_") ? after(target, "cu_") : after(target, "hip_");
+  if (!routine) routine = after_prefix(target, "cu_");
+  if (!routine) routine = after_prefix(target, "hip_");
   for (size_t i = 0; routine && i < COUNT_OF(rewrites); i++)
     if (strcmp(routine, rewrites[i].routine) == 0) return rewrites[i].rewrite;
   return otherwise;

@@ -169,6 +169,32 @@ static void test_effects_run_in_order_and_as_often_as_written(void **state) {
   assert_string_equal(log.text, "9 3 9 9 9 1 9 2 9 0 ");
 }
 
+// Without the effect, this loop would be unrolled.
+static void test_a_short_counted_loop_runs_its_condition(void **state) {
+  // clang-format off
+  static const char program[] =
+      "func.func @main(%n: " I ") -> " I " {\n"
+      "%zero = stablehlo.constant dense<0> : " I "\n"
+      "%one = stablehlo.constant dense<1> : " I "\n"
+      "%two = stablehlo.constant dense<2> : " I "\n"
+      "%0 = stablehlo.while(%i = %zero) : " I " cond {\n"
+      RECORD("%i")
+      "  %more = stablehlo.compare LT, %i, %two : (" I ", " I ") -> tensor<i1>\n"
+      "  stablehlo.return %more : tensor<i1>\n"
+      "} do {\n"
+      "  %next = stablehlo.add %i, %one : " I "\n"
+      "  stablehlo.return %next : " I "\n"
+      "}\n"
+      "return %0 : " I "\n}";
+  // clang-format on
+  api_fixture *f = *state;
+  call_log log = {""};
+  add_callback(f, "record", record, &log);
+  api_compile(f, program, NULL);
+  api_expect_ok(f, call_on(f, &(int32_t){0}, &(int32_t){0}));
+  assert_string_equal(log.text, "0 1 2 ");
+}
+
 // Logs the channel or the config, and what is sent; and receives the length of the log.
 static hlorun_status transfer(const hlorun_custom_call *call, hlorun_error *err) {
   call_log *log = call->user_data;
@@ -280,6 +306,7 @@ static void test_running_out_of_memory_anywhere_is_reported(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
+      API_TEST_ON_EACH_ENGINE(test_a_short_counted_loop_runs_its_condition),
       API_TEST_ON_EACH_ENGINE(test_a_target_must_be_registered_and_may_be_replaced),
       API_TEST_ON_EACH_ENGINE(test_an_alias_spares_an_operand_that_is_still_needed),
       API_TEST_ON_EACH_ENGINE(test_attributes_tuples_and_failure),

@@ -23,7 +23,7 @@ static const ir_region *main_body(const ir_module *module) {
 
 static hlorun_status run(const ir_module *module, const void *input, void *output,
                          const hlorun_allocator *allocator, hlorun_error *err) {
-  return eval_region(module, main_body(module), &input, &output, allocator, err);
+  return eval_region(main_body(module), &input, &output, allocator, err);
 }
 
 // Writes i at place i, through a call, as JAX's scan does; then sorts and sums.

@@ -164,6 +164,33 @@ def test_quantized_elementwise_ops_round_their_results(suite):
         suite.function(text, [x], (np.clip(quantize(product, 0.25, -2), -20, 20) + 2) / 4)
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        "stablehlo.slice %a [0:2] : (!a2) -> !b2",
+        "stablehlo.concatenate %a1, %b1, dim = 0 : (!a1, !b1) -> !b2",
+        "stablehlo.pad %b1, %a0, low = [1], high = [0], interior = [0] : (!b1, !a0) -> !b2",
+        """"stablehlo.sort"(%b) ({ ^bb0(%x: !a0, %y: !a0):
+          %p = stablehlo.compare LT, %x, %y : (!a0, !a0) -> tensor<i1>
+          stablehlo.return %p : tensor<i1> }) {dimension = 0 : i64} : (!b2) -> !b2""",
+    ],
+)
+def test_moving_elements_between_scales_is_refused(hlorun, tmp_path, op):
+    aliases = "".join(
+        f"!{name}{size} = tensor<{shape}!quant.uniform<i8:f32, {scale}>>\n"
+        for name, scale in [("a", 1.0), ("b", 0.5)]
+        for size, shape in enumerate(["", "1x", "2x"])
+    )
+    (tmp_path / "p.mlir").write_text(f"""{aliases}
+      func.func @main(%a: !a2, %b: !b2, %a1: !a1, %b1: !b1, %a0: !a0) -> !b2 {{
+        %r = {op}
+        return %r : !b2 }}""")
+    hlorun("convert", "p.mlir")
+    message = hlorun("inspect", "p.mlir", "--plan", status=1).stderr
+    assert "p.mlir:9:" in message
+    assert "convert them with uniform_quantize" in message
+
+
 @pytest.mark.parametrize("engine", ["native", "eval"])
 def test_rare_forms(hlorun, engine):
     done = hlorun("check", Path(__file__).with_name("rare_forms.mlir"), "--engine", engine)
@@ -210,6 +237,11 @@ def test_shard_map_on_one_device(suite):
         (
             "mhlo.num_replicas = 2 : i32",
             f'"stablehlo.all_reduce"(%a) {SUM} {{replica_groups = dense<> : tensor<0x0xi64>}}',
+        ),
+        (
+            "mhlo.num_partitions = 2 : i32",
+            f'"stablehlo.all_reduce"(%a) {SUM} {{replica_groups = dense<0> : tensor<1x1xi64>, '
+            "channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>}",
         ),
     ],
 )

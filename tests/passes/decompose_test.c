@@ -53,7 +53,7 @@ static double call(const function *f, double x, double y) {
   double elements[3] = {0};
   dtype_store_float(f->dtype, &elements[0], x);
   dtype_store_float(f->dtype, &elements[1], y);
-  assert_int_equal(eval_region(&f->expanded, ir_find_function(&f->expanded, "f")->body,
+  assert_int_equal(eval_region(ir_find_function(&f->expanded, "f")->body,
                                (const void *[]){&elements[0], &elements[1]},
                                (void *[]){&elements[2]}, NULL, NULL),
                    HLORUN_OK);

@@ -75,7 +75,7 @@ static bool agrees_with_evaluator(random_graph *graph, int64_t seed, trial_runne
         (expectation){outputs[i], known.same_bits ? SAME_BITS : SAME_VALUES, known.error, 0};
   }
   if (ir_verify_module(&graph->module, why) != HLORUN_OK ||
-      eval_region(&graph->module, body, graph->inputs, outputs, NULL, why) != HLORUN_OK)
+      eval_region(body, graph->inputs, outputs, NULL, why) != HLORUN_OK)
     return false;
   for (int i = 0; i < body->result_count; i++)
     if (!obeys_facts(body->results[i]->type, outputs[i], graph->result_facts[i]))

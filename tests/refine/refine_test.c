@@ -39,6 +39,14 @@ static const example examples[] = {
     {"a negative size",
      MAIN("%x: " V ", %k: " I, V, IOTA("%r", "%k")),
      1, -1, HLORUN_INVALID_ARGUMENT, .expected = "must not be negative, got -1"},
+    {"a size from a loop that holds a custom call",
+     MAIN("%x: " V ", %k: " I, V, CONSTANTS "%n = stablehlo.while(%i = %zero) : " I " " COUNT_TO("%k")
+          "stablehlo.custom_call @check.expect_eq(%i, %i) : (" I ", " I ") -> ()\n"
+          "stablehlo.return %j : " I "\n}\n" IOTA("%r", "%n")),
+     1, 3, HLORUN_UNSUPPORTED, .expected = "depends on the result of while"},
+    {"a mark of where a value lies keeps its shape",
+     MAIN("%x: " V, V, "%r = stablehlo.custom_call @MoveToHost(%x) : (" V ") -> " V),
+     2, .expected = "[1, 2]"},
     {"sizes that disagree",
      MAIN("%x: " V ", %k: " I, V, IOTA("%y", "%k") "%r = stablehlo.add %x, %y : " V),
      2, 3, HLORUN_INVALID_ARGUMENT, .expected = "tensor<2xf32> and tensor<3xf32>"},

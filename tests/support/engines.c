@@ -91,25 +91,25 @@ bool trial_memory_check(const trial_memory *memory, const expectation *expected,
   return true;
 }
 
-static bool evaluate(const trial *t, const ir_module *module, const ir_function *function,
-                     const char *engine, hlorun_error *why) {
+static bool evaluate(const trial *t, const ir_function *function, const char *engine,
+                     hlorun_error *why) {
   trial_memory memory = trial_memory_create(t, &(dice){t->seed});
   bool passed =
-      eval_region(module, function->body, memory.inputs, memory.outputs, NULL, why) == HLORUN_OK &&
+      eval_region(function->body, memory.inputs, memory.outputs, NULL, why) == HLORUN_OK &&
       trial_memory_check(&memory, t->expected, engine, why);
   trial_memory_free(&memory);
   return passed;
 }
 
 bool run_on_evaluator(const trial *t, hlorun_error *why) {
-  return evaluate(t, t->module, t->function, "the evaluator", why);
+  return evaluate(t, t->function, "the evaluator", why);
 }
 
 bool run_optimized(const trial *t, hlorun_error *why) {
   ir_module optimized = {0};
   bool passed = pass_optimize(t->module, t->function, &optimized, why) == HLORUN_OK &&
                 ir_verify_module(&optimized, why) == HLORUN_OK &&
-                evaluate(t, &optimized, optimized.functions.items[0], "the optimized graph", why);
+                evaluate(t, optimized.functions.items[0], "the optimized graph", why);
   arena_free(&optimized.memory);
   return passed;
 }

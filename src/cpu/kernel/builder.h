@@ -25,7 +25,6 @@ hlorun_status kir_finish(kir_builder *k, kir_program *out, hlorun_error *err);
 
 const kir_target *kir_target_of(const kir_builder *k);
 int kir_register_lanes(const kir_builder *k, kir_element element);
-int kir_size(const kir_builder *k);  // instructions so far
 kir_type kir_type_of(const kir_builder *k, kir_value v);
 // True if all lanes hold one constant. Gives its bits, sign-extended for KIR_I32.
 bool kir_is_const(const kir_builder *k, kir_value v, int64_t *out_bits);

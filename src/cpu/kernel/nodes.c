@@ -22,7 +22,6 @@ kir_builder *kir_create(arena *memory, const kir_target *target) {
 }
 
 const kir_target *kir_target_of(const kir_builder *k) { return k->target; }
-int kir_size(const kir_builder *k) { return (int)k->node_count - 1; }
 kir_type kir_type_of(const kir_builder *k, kir_value v) { return kir_node_at(k, v)->type; }
 
 int kir_register_lanes(const kir_builder *k, kir_element element) {

@@ -106,23 +106,17 @@ array result_from_layout(const decomposing *d, int i, array memory) {
   return ir_transpose(d->b, memory, (ir_ints){type->rank, inverse});
 }
 
-static int count_leaves(const ir_type *type) {
-  int count = type->kind != IR_TUPLE_TYPE;
-  for (int i = 0; i < type->member_count; i++) count += count_leaves(type->members[i]);
-  return count;
-}
-
 // The flat position of what `path` leads to, from value `index` on; -1 if that is not one tensor.
 static int find_leaf(int count, ir_value *const *values, int64_t index, const ir_attr *path,
                      int64_t step) {
   if (index < 0 || index >= count) return -1;
   int position = 0;
-  for (int i = 0; i < index; i++) position += count_leaves(values[i]->type);
+  for (int i = 0; i < index; i++) position += ir_type_leaf_count(values[i]->type);
   const ir_type *type = values[index]->type;
   for (; step < ir_attr_int_count(path); step++) {
     int64_t member = ir_attr_int_at(path, step);
     if (member < 0 || member >= type->member_count) return -1;
-    for (int i = 0; i < member; i++) position += count_leaves(type->members[i]);
+    for (int i = 0; i < member; i++) position += ir_type_leaf_count(type->members[i]);
     type = type->members[member];
   }
   return type->kind == IR_TUPLE_TYPE ? -1 : position;

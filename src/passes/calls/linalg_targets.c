@@ -78,9 +78,9 @@ typedef struct target {
 } target;
 
 static bool skip_prefix(const char **text, const char *prefix) {
-  if (!prefix || strncmp(*text, prefix, strlen(prefix)) != 0) return false;
-  *text += strlen(prefix);
-  return true;
+  const char *rest = prefix ? after_prefix(*text, prefix) : NULL;
+  if (rest) *text = rest;
+  return rest != NULL;
 }
 
 static const routine_info *skip_routine(const char **text) {
@@ -100,7 +100,7 @@ static target cpu_target(const char *name) {
   if (!t.routine || *name || (t.is_old && !t.routine->old_scalars)) return (target){0};
   t.dtype = dtypes[prefix - prefixes];
   const char *const *results = t.is_old ? t.routine->old_results : t.routine->results;
-  t.results = results[results[1] && dtype_kind_of(t.dtype) == DTYPE_COMPLEX];
+  t.results = results[results[1] && dtype_is_complex(t.dtype)];
   return t;
 }
 

@@ -15,9 +15,8 @@ static void check_results(const decomposing *d) {
 
 // What "mhlo.NAME" stands for, or IR_OPCODE_COUNT.
 static ir_opcode unary_op_of(const char *target) {
-  static const char prefix[] = "mhlo.";
-  if (strncmp(target, prefix, strlen(prefix)) != 0) return IR_OPCODE_COUNT;
-  const char *name = target + strlen(prefix);
+  const char *name = after_prefix(target, "mhlo.");
+  if (!name) return IR_OPCODE_COUNT;
   ir_opcode opcode = ir_opcode_lookup(name, strlen(name));
   if (opcode == IR_OPCODE_COUNT) return opcode;
   const ir_op_info *info = ir_opcode_info(opcode);

@@ -6,7 +6,7 @@
 static term real_contraction(ir_builder *b, const ir_op *op, const term *operands) {
   const ir_type *type = op->results[0]->type;
   type = ir_with_dtype(b, type, dtype_real_part(type->dtype));
-  const ir_op *made = append_like(b, op, operands, NULL, &type);
+  const ir_op *made = ir_append_like(b, op, operands, NULL, &type);
   return made ? made->results[0] : NULL;
 }
 
@@ -32,7 +32,7 @@ static parts dot_with_stacked(ir_builder *b, const ir_op *op, term real, parts z
   for (int d = 0; d <= result->rank; d++)
     dims[d] = d == stacked ? 2 : result->dims[d - (d > stacked)];
   const ir_type *both = ir_tensor_type(b, dtype_real_part(result->dtype), result->rank + 1, dims);
-  const ir_op *dot = append_like(b, &wider, operands, NULL, &both);
+  const ir_op *dot = ir_append_like(b, &wider, operands, NULL, &both);
   term made[2] = {0};
   for (int i = 0; dot && i < 2; i++)
     made[i] = ir_reshape(b, part_at(b, dot->results[0], stacked, i), result->rank, result->dims);

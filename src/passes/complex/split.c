@@ -5,7 +5,7 @@
 #include "passes/passes.h"
 #include "passes/translate.h"
 
-static bool is_complex(const ir_type *type) { return dtype_kind_of(type->dtype) == DTYPE_COMPLEX; }
+static bool is_complex(const ir_type *type) { return dtype_is_complex(type->dtype); }
 
 static const ir_type *part_type(ir_builder *b, const ir_type *type) {
   return ir_with_dtype(b, type, dtype_real_part(type->dtype));
@@ -49,10 +49,7 @@ static term interleave(ir_builder *b, parts z) {
   if (!z.re || !z.im) return z.re;
   int64_t column[] = {z.re->type->count, 1};
   term columns[] = {ir_reshape(b, z.re, 2, column), ir_reshape(b, z.im, 2, column)};
-  return ir_append_value(
-      b,
-      &(ir_op_spec){
-          .opcode = IR_CONCATENATE, .operand_count = 2, .operands = columns, .attrs.dimension = 1});
+  return ir_apply(b, IR_CONCATENATE, 2, columns, (ir_attrs){.dimension = 1});
 }
 
 static term joined(ir_builder *b, parts z, const ir_type *type) {
@@ -99,7 +96,7 @@ static bool keep_whole(translator *t, const ir_op *op) {
     operands[i] = joined(&t->b, parts_of(t, op->operands[i]), op->operands[i]->type);
   for (int i = 0; i < op->result_count; i++) types[i] = op->results[i]->type;
   for (int i = 0; i < op->region_count; i++) regions[i] = whole_region(t, op->regions[i], false);
-  ir_op *copy = append_like(&t->b, op, operands, regions, types);
+  ir_op *copy = ir_append_like(&t->b, op, operands, regions, types);
   CHECK(copy);
   for (int i = 0; i < op->result_count; i++)
     CHECK(assign_parts(t, op->results[i], taken_apart(&t->b, copy->results[i])));
@@ -108,7 +105,7 @@ static bool keep_whole(translator *t, const ir_op *op) {
 
 static term op_on(translator *t, const ir_op *op, const term *operands, ir_region *region) {
   const ir_type *type = part_type(&t->b, op->results[0]->type);
-  ir_op *made = append_like(&t->b, op, operands, &region, &type);
+  ir_op *made = ir_append_like(&t->b, op, operands, &region, &type);
   return made ? made->results[0] : NULL;
 }
 

@@ -26,9 +26,10 @@ typedef void decomposition(const decomposing *d);
 // The op's decomposition, or else decompose_keep.
 void decompose(const decomposing *d);
 
-void decompose_keep(const decomposing *d);     // appends the op itself
-void decompose_forward(const decomposing *d);  // each result is the operand at its position
-void decompose_to_op(const decomposing *d, const ir_op *made);  // takes its results; accepts NULL
+void decompose_keep(const decomposing *d);  // appends the op itself
+
+// Translates the op into what `how` makes of it.
+bool translate_by(translator *t, const ir_op *op, decomposition *how, bool for_compiler);
 
 // What stands for a token. Effects keep their order without it.
 const ir_type *token_stand_in(void);
@@ -45,11 +46,15 @@ decomposition decompose_dot_general, decompose_mulhi, decompose_ragged_dot;
 // devices.c
 decomposition decompose_collective, decompose_manual_computation, decompose_placement_call,
     decompose_process_id;
-bool is_placement_call(const ir_op *op);
+bool is_placement_mark(const ir_op *op);  // a custom call that only says where its operands lie
+bool is_placement_call(const ir_op *op);  // that, or one between a whole value and its shards
 
 // quantized.c. Other ops take a quantized tensor as the integers that it stores.
 bool computes_on_quantized(const ir_op *op);
 decomposition decompose_quantized;
+
+// scales.c. Refuses an op that would pass stored integers on under another scale or zero point.
+bool check_same_scales(ir_builder *b, const ir_op *op);
 
 // elementary.c
 bool has_formula(ir_opcode opcode);

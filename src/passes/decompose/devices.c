@@ -24,6 +24,17 @@ static bool stays_on_device_zero(const decomposing *d, const char *attribute) {
                         module_has_several(d, "mhlo.num_partitions"));
 }
 
+// With a channel, but without global ids, these ops take in every partition of each listed replica.
+static bool spans_partitions(const decomposing *d) {
+  ir_opcode opcode = d->op->opcode;
+  const ir_attr *others = d->op->attrs.others;
+  return (opcode == IR_ALL_REDUCE || opcode == IR_ALL_GATHER || opcode == IR_REDUCE_SCATTER ||
+          opcode == IR_COLLECTIVE_REDUCE) &&
+         ir_attr_int(ir_attr_get(ir_attr_get(others, "channel_handle"), "handle"), 0) > 0 &&
+         !ir_attr_get(others, "use_global_device_ids") &&
+         module_has_several(d, "mhlo.num_partitions");
+}
+
 static bool keeps_shapes(const decomposing *d) {
   if (d->result_count > d->operand_count) return false;
   for (int i = 0; i < d->result_count; i++)
@@ -34,7 +45,7 @@ static bool keeps_shapes(const decomposing *d) {
 void decompose_collective(const decomposing *d) {
   bool permutes = d->op->opcode == IR_COLLECTIVE_PERMUTE;
   const char *attribute = permutes ? "source_target_pairs" : "replica_groups";
-  if (!stays_on_device_zero(d, attribute) || !keeps_shapes(d)) {
+  if (!stays_on_device_zero(d, attribute) || spans_partitions(d) || !keeps_shapes(d)) {
     refuse(d, "exchanges values between several devices");
     return;
   }
@@ -67,22 +78,28 @@ void decompose_manual_computation(const decomposing *d) {
   }
 }
 
-bool is_placement_call(const ir_op *op) {
+static bool calls_any(const ir_op *op, const char *const *targets, size_t count) {
+  for (size_t i = 0; op->opcode == IR_CUSTOM_CALL && i < count; i++)
+    if (strcmp(op->attrs.call.name, targets[i]) == 0) return true;
+  return false;
+}
+
+bool is_placement_mark(const ir_op *op) {
   static const char *const targets[] = {"Sharding",
-                                        "SPMDFullToShardShape",
-                                        "SPMDShardToFullShape",
                                         "LayoutConstraint",
                                         "MoveToDevice",
                                         "MoveToHost",
                                         "annotate_device_placement",
                                         "xla.sdy.FuncResultSharding",
-                                        "xla.sdy.GlobalToLocalShape",
-                                        "xla.sdy.LocalToGlobalShape",
                                         "xla.sdy.PropagationBarrier",
                                         "xla.sdy.ShardingGroup"};
-  for (size_t i = 0; op->opcode == IR_CUSTOM_CALL && i < COUNT_OF(targets); i++)
-    if (strcmp(op->attrs.call.name, targets[i]) == 0) return true;
-  return false;
+  return calls_any(op, targets, COUNT_OF(targets));
+}
+
+bool is_placement_call(const ir_op *op) {
+  static const char *const targets[] = {"SPMDFullToShardShape", "SPMDShardToFullShape",
+                                        "xla.sdy.GlobalToLocalShape", "xla.sdy.LocalToGlobalShape"};
+  return is_placement_mark(op) || calls_any(op, targets, COUNT_OF(targets));
 }
 
 void decompose_placement_call(const decomposing *d) {

@@ -145,6 +145,6 @@ static term apply_to_real(const decomposing *d) {
 }
 
 void decompose_by_formula(const decomposing *d) {
-  bool is_complex = dtype_kind_of(d->operands[0]->type->dtype) == DTYPE_COMPLEX;
+  bool is_complex = dtype_is_complex(d->operands[0]->type->dtype);
   d->results[0] = is_complex ? apply_to_complex(d) : apply_to_real(d);
 }

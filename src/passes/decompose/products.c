@@ -50,8 +50,7 @@ static bool unroll_complex_product(const decomposing *d) {
   int64_t depth = 1;
   for (int i = 0; i < contracting.count; i++)
     depth *= d->operands[0]->type->dims[contracting.items[i]];
-  if (dtype_kind_of(d->result_types[0]->dtype) != DTYPE_COMPLEX || depth == 0 ||
-      depth > MAX_UNROLLED_DEPTH)
+  if (!dtype_is_complex(d->result_types[0]->dtype) || depth == 0 || depth > MAX_UNROLLED_DEPTH)
     return false;
   for (int64_t step = 0; step < depth; step++) {
     term lhs = factor_at(d, 0, step);

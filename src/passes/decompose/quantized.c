@@ -184,12 +184,14 @@ bool computes_on_quantized(const ir_op *op) {
     case IR_COLLECTIVE_REDUCE:
     case IR_CONVOLUTION:
     case IR_DOT_GENERAL:
+    case IR_FFT:
     case IR_IMPLICIT_BROADCAST:
     case IR_IOTA:
     case IR_RAGGED_DOT:
     case IR_REDUCE:
     case IR_REDUCE_SCATTER:
     case IR_REDUCE_WINDOW:
+    case IR_RNG:
     case IR_SCATTER:
     case IR_SELECT_AND_SCATTER:
     case IR_TRIANGULAR_SOLVE:

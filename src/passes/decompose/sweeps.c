@@ -123,7 +123,7 @@ static term map_at_once(const decomposing *d, const ir_region *region, int first
     const ir_type *type = ir_with_dtype(d->b, l.shape, op->results[0]->type->dtype);
     ir_op model = *op;
     if (op->opcode == IR_CONSTANT) model.attrs.constant.splat = true;
-    ir_op *made = append_like(d->b, &model, operands, NULL, &type);
+    ir_op *made = ir_append_like(d->b, &model, operands, NULL, &type);
     if (!made) return NULL;
     l.by_id[op->results[0]->id - first_id] = made->results[0];
   }
@@ -152,6 +152,6 @@ void decompose_reduce_window(const decomposing *d) {
   term operands[] = {ir_convert(d->b, d->operands[0], HLORUN_F32),
                      ir_convert(d->b, d->operands[1], HLORUN_F32)};
   ir_region *adder = monoid_region(d->b, IR_ADD, HLORUN_F32);
-  ir_op *wide = append_like(d->b, d->op, operands, &adder, NULL);
+  ir_op *wide = ir_append_like(d->b, d->op, operands, &adder, NULL);
   d->results[0] = ir_convert(d->b, wide ? wide->results[0] : NULL, dtype);
 }

@@ -8,7 +8,8 @@ const ir_type *token_stand_in(void) {
   return &type;
 }
 
-void decompose_to_op(const decomposing *d, const ir_op *made) {
+// Takes the results of `made`, which may be NULL.
+static void decompose_to_op(const decomposing *d, const ir_op *made) {
   for (int i = 0; made && i < d->result_count; i++) d->results[i] = made->results[i];
 }
 
@@ -25,7 +26,8 @@ void decompose_keep(const decomposing *d) {
   decompose_to_op(d, translate_append(d->t, d->op, spec_of(d)));
 }
 
-void decompose_forward(const decomposing *d) {
+// Each result is the operand at its position.
+static void decompose_forward(const decomposing *d) {
   for (int i = 0; i < d->result_count; i++) d->results[i] = d->operands[i];
 }
 
@@ -54,9 +56,7 @@ static void decompose_implicit_broadcast(const decomposing *d) {
   if (!made) return;
   d->results[0] = made;
   if (ir_is_core(made->op->opcode)) return;
-  ir_region *region = d->b->region;
-  region->last = made->op->previous;
-  *(region->last ? &region->last->next : &region->first) = NULL;
+  ir_unlink(d->b->region, made->op);
   decomposing applied = *d;
   applied.op = made->op;
   applied.operands = made->op->operands;
@@ -105,7 +105,6 @@ static decomposition *const by_opcode[IR_OPCODE_COUNT] = {
     [IR_SCAN] = decompose_scan,
     [IR_SEND] = decompose_transfer,
     [IR_TRIANGULAR_SOLVE] = decompose_triangular_solve,
-    [IR_TUPLE] = decompose_forward,
     [IR_UNIFORM_DEQUANTIZE] = decompose_forward,
     [IR_UNIFORM_QUANTIZE] = decompose_to_converted,
     [IR_UNSPECIFIED] = refuse_unspecified,
@@ -122,4 +121,21 @@ void decompose(const decomposing *d) {
   } else {
     decompose_keep(d);
   }
+}
+
+bool translate_by(translator *t, const ir_op *op, decomposition *how, bool for_compiler) {
+  ir_op_spec spec;
+  CHECK(translate_spec(t, op, &spec));
+  ir_value **results = translator_allocate(t, spec.result_count, sizeof(ir_value *));
+  CHECK(results);
+  how(&(decomposing){.b = &t->b,
+                     .t = t,
+                     .op = op,
+                     .operand_count = spec.operand_count,
+                     .result_count = spec.result_count,
+                     .operands = spec.operands,
+                     .result_types = spec.result_types,
+                     .results = results,
+                     .for_compiler = for_compiler});
+  return translate_assign(t, op->result_count, op->results, results);
 }

@@ -12,28 +12,8 @@ ir_ints first_dimensions(int count) {
   return (ir_ints){count, numbers};
 }
 
-ir_op *append_like(ir_builder *b, const ir_op *model, ir_value *const *operands,
-                   ir_region *const *regions, const ir_type *const *result_types) {
-  return ir_append(b, &(ir_op_spec){.opcode = model->opcode,
-                                    .operand_count = model->operand_count,
-                                    .operands = operands,
-                                    .region_count = model->region_count,
-                                    .regions = regions,
-                                    .result_count = model->result_count,
-                                    .result_types = result_types,
-                                    .attrs = model->attrs});
-}
-
 ir_region *monoid_region(ir_builder *b, ir_opcode monoid, hlorun_dtype dtype) {
-  const ir_type *scalar = ir_tensor_type(b, dtype, 0, NULL);
-  ir_region *outer = b->region, *region = ir_new_region(b, 2, (const ir_type *[]){scalar, scalar});
-  if (!region) return NULL;
-  b->region = region;
-  term result = monoid == IR_OPCODE_COUNT ? region->args[1]
-                                          : ir_binary(b, monoid, region->args[0], region->args[1]);
-  ir_set_results(b, region, 1, &result);
-  b->region = outer;
-  return region;
+  return ir_combiner(b, monoid, ir_tensor_type(b, dtype, 0, NULL));
 }
 
 ir_value *reduce_with(ir_builder *b, ir_opcode monoid, ir_value *x, ir_ints dimensions) {
@@ -57,10 +37,5 @@ ir_value *spread_along(ir_builder *b, ir_value *vector, const ir_type *shape, in
 
 ir_value *same_bytes_as(ir_builder *b, ir_value *x, const ir_type *type) {
   if (!x || !type || ir_type_equal(x->type, type)) return x;
-  return ir_append_value(b, &(ir_op_spec){.opcode = IR_BITCAST_CONVERT,
-                                          .operand_count = 1,
-                                          .operands = &x,
-                                          .result_count = 1,
-                                          .result_types = &type,
-                                          .attrs.keeps_bytes = true});
+  return ir_apply_typed(b, IR_BITCAST_CONVERT, 1, &x, type, (ir_attrs){.keeps_bytes = true});
 }

@@ -6,11 +6,7 @@
 
 ir_ints first_dimensions(int count);  // 0, 1, ... count - 1
 
-// An op like `model`, with as many operands, regions and results.
-ir_op *append_like(ir_builder *b, const ir_op *model, ir_value *const *operands,
-                   ir_region *const *regions, const ir_type *const *result_types);
-
-// A reducer that applies `monoid`; with IR_OPCODE_COUNT, one that gives its second argument.
+// An ir_combiner of scalars.
 ir_region *monoid_region(ir_builder *b, ir_opcode monoid, hlorun_dtype dtype);
 ir_value *reduce_with(ir_builder *b, ir_opcode monoid, ir_value *x, ir_ints dimensions);
 

@@ -2,18 +2,6 @@
 
 #include "passes/decompose/tensors.h"
 
-static array append(ir_builder *b, ir_opcode opcode, int count, const array *operands,
-                    ir_attrs attrs) {
-  return ir_append_value(
-      b, &(ir_op_spec){
-             .opcode = opcode, .operand_count = count, .operands = operands, .attrs = attrs});
-}
-
-static ir_ints in_order(int count, int64_t *room) {
-  for (int i = 0; i < count; i++) room[i] = i;
-  return (ir_ints){count, room};
-}
-
 array scalar(ir_builder *b, hlorun_dtype dtype, double value) {
   return ir_filled(b, ir_tensor_type(b, dtype, 0, NULL), value);
 }
@@ -29,7 +17,7 @@ array positions(ir_builder *b, int d, int64_t count) {
 }
 
 static void stretch_alike(ir_builder *b, int count, array *operands) {
-  int64_t dims[IR_MAX_RANK], map[IR_MAX_RANK];
+  int64_t dims[IR_MAX_RANK];
   int rank = 0;
   for (int i = 0; i < count; i++) {
     if (!operands[i]) return;
@@ -41,7 +29,7 @@ static void stretch_alike(ir_builder *b, int count, array *operands) {
     const ir_type *type = operands[i]->type;
     if (type->rank == rank && (rank == 0 || !memcmp(type->dims, dims, (size_t)rank * sizeof *dims)))
       continue;
-    operands[i] = ir_broadcast(b, operands[i], rank, dims, in_order(type->rank, map));
+    operands[i] = ir_broadcast(b, operands[i], rank, dims, first_dimensions(type->rank));
   }
 }
 
@@ -104,7 +92,7 @@ array part(ir_builder *b, array x, int d, int64_t start, int64_t end) {
 
 array joined(ir_builder *b, int d, int count, const array *parts) {
   return count == 1 ? parts[0]
-                    : append(b, IR_CONCATENATE, count, parts, (ir_attrs){.dimension = d});
+                    : ir_apply(b, IR_CONCATENATE, count, parts, (ir_attrs){.dimension = d});
 }
 
 array padded_to(ir_builder *b, array x, int d, int64_t size) {
@@ -112,35 +100,34 @@ array padded_to(ir_builder *b, array x, int d, int64_t size) {
   int64_t none[IR_MAX_RANK] = {0}, high[IR_MAX_RANK] = {0};
   int rank = x->type->rank;
   high[d] = size - extent(x, d);
-  return append(b, IR_PAD, 2, (array[]){x, scalar(b, dtype_of(x), 0)},
-                (ir_attrs){.pad = {{rank, none}, {rank, high}, {rank, none}}});
+  return ir_apply(b, IR_PAD, 2, (array[]){x, scalar(b, dtype_of(x), 0)},
+                  (ir_attrs){.pad = {{rank, none}, {rank, high}, {rank, none}}});
 }
 
 array reversed(ir_builder *b, array x, int d) {
-  return append(b, IR_REVERSE, 1, &x, (ir_attrs){.dimensions = {1, &(int64_t){d}}});
+  return ir_apply(b, IR_REVERSE, 1, &x, (ir_attrs){.dimensions = {1, &(int64_t){d}}});
 }
 
 array swapped(ir_builder *b, array x, int d, int e) {
   if (!x) return NULL;
   int64_t order[IR_MAX_RANK];
-  ir_ints permutation = in_order(x->type->rank, order);
-  order[d] = e;
-  order[e] = d;
-  return ir_transpose(b, x, permutation);
+  for (int i = 0; i < x->type->rank; i++) order[i] = i == d ? e : i == e ? d : i;
+  return ir_transpose(b, x, (ir_ints){x->type->rank, order});
 }
 
 array rows_at(ir_builder *b, array x, array indices) {
   if (!x) return NULL;
-  int64_t order[IR_MAX_RANK] = {0}, sizes[IR_MAX_RANK];
-  int rank = in_order(x->type->rank, order).count;
+  int rank = x->type->rank;
+  const int64_t *order = first_dimensions(rank).items;
+  int64_t sizes[IR_MAX_RANK];
   copy_dims(x, sizes);
   sizes[0] = 1;
-  return append(b, IR_GATHER, 2, (array[]){x, indices},
-                (ir_attrs){.indexing = {.window_dims = {rank - 1, order + 1},
-                                        .collapsed_dims = {1, order},
-                                        .index_map = {1, order},
-                                        .index_vector_dim = 1,
-                                        .slice_sizes = {rank, sizes}}});
+  return ir_apply(b, IR_GATHER, 2, (array[]){x, indices},
+                  (ir_attrs){.indexing = {.window_dims = {rank - 1, order + 1},
+                                          .collapsed_dims = {1, order},
+                                          .index_map = {1, order},
+                                          .index_vector_dim = 1,
+                                          .slice_sizes = {rank, sizes}}});
 }
 
 // Start indices that are zero but along `d`.
@@ -157,29 +144,28 @@ array window_of(ir_builder *b, array x, int d, array start, int64_t size) {
   copy_dims(x, sizes);
   sizes[d] = size;
   fill_starts(b, rank, d, start, operands + 1);
-  return append(b, IR_DYNAMIC_SLICE, 1 + rank, operands, (ir_attrs){.sizes = {rank, sizes}});
+  return ir_apply(b, IR_DYNAMIC_SLICE, 1 + rank, operands, (ir_attrs){.sizes = {rank, sizes}});
 }
 
 array with_window(ir_builder *b, array x, int d, array start, array update) {
   if (!x) return NULL;
   array operands[2 + IR_MAX_RANK] = {x, update};
   fill_starts(b, x->type->rank, d, start, operands + 2);
-  return append(b, IR_DYNAMIC_UPDATE_SLICE, 2 + x->type->rank, operands, (ir_attrs){.index = 0});
+  return ir_apply(b, IR_DYNAMIC_UPDATE_SLICE, 2 + x->type->rank, operands, (ir_attrs){.index = 0});
 }
 
 array with_block(ir_builder *b, array x, array row, array column, array update) {
-  return append(b, IR_DYNAMIC_UPDATE_SLICE, 4, (array[]){x, update, row, column},
-                (ir_attrs){.index = 0});
+  return ir_apply(b, IR_DYNAMIC_UPDATE_SLICE, 4, (array[]){x, update, row, column},
+                  (ir_attrs){.index = 0});
 }
 
 array contract(ir_builder *b, int batch_rank, array x, int64_t x_dim, array y, int64_t y_dim) {
-  int64_t order[IR_MAX_RANK];
-  ir_ints batch = in_order(batch_rank, order);
-  return append(b, IR_DOT_GENERAL, 2, (array[]){x, y},
-                (ir_attrs){.dot = {.lhs_batch = batch,
-                                   .rhs_batch = batch,
-                                   .lhs_contracting = {1, &x_dim},
-                                   .rhs_contracting = {1, &y_dim}}});
+  ir_ints batch = first_dimensions(batch_rank);
+  return ir_apply(b, IR_DOT_GENERAL, 2, (array[]){x, y},
+                  (ir_attrs){.dot = {.lhs_batch = batch,
+                                     .rhs_batch = batch,
+                                     .lhs_contracting = {1, &x_dim},
+                                     .rhs_contracting = {1, &y_dim}}});
 }
 
 array begin_loop(ir_builder *b, counted_loop *loop, int64_t end, int64_t step, int count,

@@ -17,7 +17,7 @@ static inline int64_t extent(array x, int d) {
   return x && d < x->type->rank ? x->type->dims[d] : 1;
 }
 static inline hlorun_dtype dtype_of(array x) { return x ? x->type->dtype : HLORUN_F32; }
-static inline bool holds_complex(array x) { return dtype_kind_of(dtype_of(x)) == DTYPE_COMPLEX; }
+static inline bool holds_complex(array x) { return dtype_is_complex(dtype_of(x)); }
 
 array scalar(ir_builder *b, hlorun_dtype dtype, double value);
 array zeros(ir_builder *b, hlorun_dtype dtype, int rank, const int64_t *dims);
@@ -56,8 +56,6 @@ array with_block(ir_builder *b, array x, array row, array column, array update);
 
 // The first `batch_rank` dimensions of both operands are batch dimensions.
 array contract(ir_builder *b, int batch_rank, array x, int64_t x_dim, array y, int64_t y_dim);
-
-enum { MAX_LOOP_STATE = 8 };
 
 typedef struct counted_loop {
   ir_region *outer, *condition, *body;

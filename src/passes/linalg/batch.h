@@ -8,7 +8,7 @@ enum {
   BLOCK = 8,              // a square of this size stays in registers
   MAX_UNROLLED = 16,      // the largest matrices that go side by side
   MAX_STATIC_BLOCKS = 4,  // more blocks than this get a loop
-  MAX_BATCHED = MAX_LOOP_STATE
+  MAX_BATCHED = 8         // inputs, or results, of an algorithm
 };
 
 // Results may have any shape with the right number of elements.

@@ -96,7 +96,7 @@ static bool compute_wide(translator *t, const ir_op *op) {
                            ? NULL
                            : monoid_region(&t->b, region_monoid(op->regions[0]),
                                            narrow_widened(op->results[0]->type->dtype));
-  ir_op *wide = append_like(&t->b, op, operands, &reducer, types);
+  ir_op *wide = ir_append_like(&t->b, op, operands, &reducer, types);
   CHECK(wide);
   for (int i = 0; i < op->result_count; i++)
     CHECK(assign_rounded(t, op->results[i], wide->results[i]));

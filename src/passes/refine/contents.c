@@ -13,12 +13,14 @@ fact *fact_of(refiner *r, const ir_value *value) {
   return &r->facts.items[value->id];
 }
 
-static bool has_outside_cause(const ir_op *op) {
+static bool leaves_program(const ir_op *op) {
   switch (op->opcode) {
     case IR_CUSTOM_CALL:
     case IR_RNG:
     case IR_INFEED:
+    case IR_OUTFEED:
     case IR_RECV:
+    case IR_SEND:
     case IR_PARTITION_ID:
     case IR_REPLICA_ID: return true;
     default: return false;
@@ -31,7 +33,9 @@ static bool can_evaluate(const ir_op *op, bool cheaply) {
     const ir_type *type = op->results[i]->type;
     if (type->kind != IR_TENSOR || (cheaply && type->count > MAX_CHEAP_ELEMENTS)) return false;
   }
-  return !has_outside_cause(op);
+  for (int i = 0; i < op->region_count; i++)
+    if (any_op(op->regions[i], leaves_program)) return false;
+  return !leaves_program(op);
 }
 
 // For what the evaluator does not run as it is: the op becomes a function, which is expanded.
@@ -47,13 +51,14 @@ static hlorun_status evaluate_expanded(refiner *r, const ir_op *op, const value_
                     .first = &alone,
                     .last = &alone};
   ir_module wrapper = {.memory = {.allocator = module->memory.allocator},
-                       .value_count = module->value_count};
+                       .value_count = module->value_count,
+                       .others = r->request->source->others};
   ir_module expanded = {.memory = wrapper.memory};
   ir_builder b = {.module = &wrapper, .loc = op->loc, .err = builder_of(r)->err};
   const ir_function *function = ir_add_function(&b, "shape", &body);
   hlorun_status status = function ? pass_expand(&wrapper, function, &expanded, b.err) : b.status;
   if (function && status == HLORUN_OK)
-    status = eval_region(&expanded, expanded.functions.items[0]->body, contents, results,
+    status = eval_region(expanded.functions.items[0]->body, contents, results,
                          module->memory.allocator, b.err);
   arena_free(&expanded.memory);
   arena_free(&wrapper.memory);

@@ -9,9 +9,7 @@ static bool same_types(int count, ir_value *const *a, ir_value *const *b) {
 }
 
 static bool inline_branch(refiner *r, const ir_op *op, const void *selector) {
-  int64_t index = dtype_load_integer(op->operands[0]->type->dtype, selector);
-  if (op->opcode == IR_IF) index = !index;
-  if (index < 0 || index >= op->region_count) index = op->region_count - 1;
+  int index = ir_taken_branch(op, dtype_load_integer(op->operands[0]->type->dtype, selector));
   value_list results = {0};
   return translate_inline(&r->t, op->regions[index], NULL, &results) &&
          translate_assign(&r->t, op->result_count, op->results, results.items);

@@ -1,5 +1,6 @@
 // The custom calls through which exporters write what StableHLO cannot say of dynamic shapes, and
 // the shapes of all other custom calls.
+#include "passes/decompose/decompose.h"
 #include "passes/refine/refiner.h"
 
 static bool check_counts(refiner *r, const ir_op *op, bool right) {
@@ -132,10 +133,7 @@ static bool copy_computations(refiner *r, ir_functions *list) {
 
 // The operand whose shape a result is sure to have, or -1.
 static int64_t operand_like(const ir_op *op, int result) {
-  static const char *const marks[] = {"Sharding", "LayoutConstraint", "annotate_device_placement",
-                                      "xla.sdy.FuncResultSharding"};
-  for (size_t i = 0; i < COUNT_OF(marks); i++)
-    if (strcmp(op->attrs.call.name, marks[i]) == 0) return result;
+  if (is_placement_mark(op)) return result;
   const ir_attr *aliases = ir_attr_get(op->attrs.others, "output_operand_aliases");
   for (int i = 0; aliases && i < aliases->count; i++) {
     const ir_attr *path = ir_attr_get(&aliases->items[i], "output_tuple_indices");

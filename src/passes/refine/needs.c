@@ -156,18 +156,12 @@ static bool describe(outline *o, arena *memory, bool *contents, refine_needs *ou
   return true;
 }
 
-static int leaf_count(const ir_type *type) {
-  int count = type->kind != IR_TUPLE_TYPE;
-  for (int i = 0; i < type->member_count; i++) count += leaf_count(type->members[i]);
-  return count;
-}
-
 hlorun_status refine_find_needs(const ir_module *source, const ir_function *entry, arena *memory,
                                 refine_needs *out, hlorun_error *err) {
   *out = (refine_needs){.platform_argument = -1};
   bool has_constants = false;
   for (int i = 0; i < entry->body->arg_count; i++) {
-    out->argument_count += leaf_count(entry->body->args[i]->type);
+    out->argument_count += ir_type_leaf_count(entry->body->args[i]->type);
     has_constants |= entry->arg_info[i].global_constant != NULL;
   }
   bool *contents = ARENA_ARRAY(memory, bool, out->argument_count);

@@ -3,7 +3,7 @@
 #ifndef HLORUN_PASSES_REFINE_OUTLINE_H
 #define HLORUN_PASSES_REFINE_OUTLINE_H
 
-#include "passes/refine/tuples.h"
+#include "passes/tuples.h"
 
 typedef struct named_value {
   const char *name;  // from jax.global_constant

@@ -23,10 +23,9 @@ static void note_call(visit *v, const char *target) {
                                        "hip",     "tpu_",   "mosaic", "triton",         "__gpu$",
                                        "__cudnn", "Eigh",   "Qr",     "LuDecomposition"};
   v->foreign_calls++;
-  for (size_t i = 0; i < COUNT_OF(cpu); i++)
-    v->calls_cpu |= strncmp(target, cpu[i], strlen(cpu[i])) == 0;
+  for (size_t i = 0; i < COUNT_OF(cpu); i++) v->calls_cpu |= after_prefix(target, cpu[i]) != NULL;
   for (size_t i = 0; i < COUNT_OF(others); i++)
-    v->calls_other |= strncmp(target, others[i], strlen(others[i])) == 0;
+    v->calls_other |= after_prefix(target, others[i]) != NULL;
 }
 
 static void visit_region(visit *v, const ir_region *region);
@@ -35,9 +34,7 @@ static bool visit_chosen_branch(visit *v, const ir_op *op) {
   CHECK(op->opcode == IR_CASE || op->opcode == IR_IF);
   const ir_value *selector = op->operands[0];
   CHECK(v->scalars[selector->id].known);
-  int64_t index = v->scalars[selector->id].value;
-  if (op->opcode == IR_IF) index = !index;
-  if (index < 0 || index >= op->region_count) index = op->region_count - 1;
+  int index = ir_taken_branch(op, v->scalars[selector->id].value);
   if (ir_is(selector, IR_CONVERT)) selector = selector->op->operands[0];
   if (selector == v->index) v->platform_count = (int)max_i64(v->platform_count, op->region_count);
   visit_region(v, op->regions[index]);

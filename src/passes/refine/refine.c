@@ -129,8 +129,7 @@ static void sweep(ir_region *region, bool *used) {
     bool stays = op->region_count > 0 || !ir_is_core(op->opcode) || op->opcode == IR_CUSTOM_CALL;
     for (int i = 0; i < op->result_count; i++) stays |= used[op->results[i]->id];
     if (!stays) {
-      *(op->previous ? &op->previous->next : &region->first) = op->next;
-      *(op->next ? &op->next->previous : &region->last) = op->previous;
+      ir_unlink(region, op);
       continue;
     }
     for (int i = 0; i < op->operand_count; i++) used[op->operands[i]->id] = true;
@@ -169,23 +168,17 @@ static ir_value *argument_value(refiner *r, ir_value *argument) {
   return ir_constant(b, argument->type, copy, false);
 }
 
-static bool has_tuples(int count, ir_value *const *values) {
-  for (int i = 0; i < count; i++)
-    if (values[i]->type->kind == IR_TUPLE_TYPE) return true;
-  return false;
-}
-
 // The entry's arguments, flattened, as they are declared and marked.
 static ir_arg_info *flatten_arguments(refiner *r, type_list *types) {
   const ir_function *entry = r->request->entry;
   const ir_region *body = entry->body;
   if (!translate_types(&r->t, body->arg_count, body->args, types)) return NULL;
   ir_arg_info *infos = ir_allocate(builder_of(r), (size_t)types->count, sizeof *infos);
-  bool renumbered = has_tuples(body->result_count, body->results);
+  bool renumbered = ir_any_tuple(body->result_count, body->results);
   types->count = 0;
   for (int i = 0, leaf = 0; infos && i < body->arg_count; i++) {
     ir_arg_info info = entry->arg_info[i];
-    bool is_tuple = has_tuples(1, &body->args[i]);
+    bool is_tuple = ir_any_tuple(1, &body->args[i]);
     if (is_tuple || renumbered) info.aliased_result = -1;
     if (is_tuple) info.name = NULL, info.others = NULL;
     if (!translate_types(&r->t, 1, &body->args[i], types)) return NULL;
@@ -215,7 +208,7 @@ static bool finish_entry(refiner *r, ir_region *body, ir_arg_info *arg_info) {
   CHECK(entry && used);
   entry->arg_info = arg_info;
   entry->others = source->others;
-  if (!has_tuples(source->body->result_count, source->body->results)) {
+  if (!ir_any_tuple(source->body->result_count, source->body->results)) {
     entry->result_names = source->result_names;
     entry->result_others = source->result_others;
   }

@@ -9,7 +9,7 @@
 
 #include "passes/refine.h"
 #include "passes/refine/dynamism.h"
-#include "passes/refine/tuples.h"
+#include "passes/tuples.h"
 
 // What is known of a value of the new module.
 typedef struct fact {

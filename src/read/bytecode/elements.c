@@ -22,7 +22,7 @@ bool bc_read_scalar(bytecode_reader *r, byte_reader *in, ir_attr *out) {
   hlorun_dtype dtype = out->type->dtype;
   out->type = NULL;
   out->dtype = dtype;
-  if (dtype_kind_of(dtype) == DTYPE_COMPLEX) return bc_fail_damaged(r, "a number");
+  if (dtype_is_complex(dtype)) return bc_fail_damaged(r, "a number");
   int64_t bits = dtype_bits(dtype) <= 8 ? bytes_read_byte(in) : bc_read_signed_varint(in);
   normalize_elements(dtype, &bits, 1);
   out->kind = dtype_is_float(dtype) ? IR_ATTR_FLOAT : IR_ATTR_INT;

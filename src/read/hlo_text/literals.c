@@ -65,7 +65,7 @@ static bool parse_fitting_integer(hlo_parser *p, hlorun_dtype dtype, void *eleme
 
 static bool parse_element(hlo_parser *p, hlorun_dtype dtype, char *element) {
   if (dtype_is_float(dtype)) return parse_float(p, dtype, element);
-  if (dtype_kind_of(dtype) != DTYPE_COMPLEX) return parse_fitting_integer(p, dtype, element);
+  if (!dtype_is_complex(dtype)) return parse_fitting_integer(p, dtype, element);
   hlorun_dtype part = dtype_real_part(dtype);
   return hlo_expect(p, "(") && parse_float(p, part, element) && hlo_expect(p, ",") &&
          parse_float(p, part, element + dtype_size(part)) && hlo_expect(p, ")");

@@ -16,8 +16,8 @@ static bool build_constant(mlir_site *s) {
 }
 
 static bool build_same(mlir_site *s) {
-  return site_give(
-      s, mlir_apply(s->b, s->kind->opcode, s->op.operand_count, s->op.operands, s->attrs));
+  return site_give(s,
+                   ir_apply(s->b, s->kind->opcode, s->op.operand_count, s->op.operands, s->attrs));
 }
 
 static bool build_unsigned(mlir_site *s) {

@@ -18,7 +18,7 @@ ir_value *mlir_apply_broadcasting(ir_builder *b, const ir_attrs *attrs, int coun
                                   ir_value *const *operands) {
   for (int i = 0; i < count; i++)
     if (!operands[i] || !ir_type_is_static(operands[i]->type))
-      return mlir_apply(b, IR_IMPLICIT_BROADCAST, count, operands, *attrs);
+      return ir_apply(b, IR_IMPLICIT_BROADCAST, count, operands, *attrs);
   return ir_broadcast_and_apply(b, attrs, count, operands);
 }
 
@@ -68,7 +68,7 @@ static bool build_constant_like(mlir_site *s) {
 
 static bool build_conj(mlir_site *s) {
   ir_value *x = site_operand(s, 0);
-  if (dtype_kind_of(x->type->dtype) != DTYPE_COMPLEX) return build_identity(s);
+  if (!dtype_is_complex(x->type->dtype)) return build_identity(s);
   ir_value *real = ir_unary(s->b, IR_REAL, x);
   return site_give(
       s, ir_binary(s->b, IR_COMPLEX, real, ir_unary(s->b, IR_NEGATE, ir_unary(s->b, IR_IMAG, x))));
@@ -78,8 +78,7 @@ static bool build_conj(mlir_site *s) {
 static bool build_square(mlir_site *s) {
   ir_builder *b = s->b;
   ir_value *z = site_operand(s, 0);
-  if (dtype_kind_of(z->type->dtype) != DTYPE_COMPLEX)
-    return site_give(s, ir_binary(b, IR_MULTIPLY, z, z));
+  if (!dtype_is_complex(z->type->dtype)) return site_give(s, ir_binary(b, IR_MULTIPLY, z, z));
   ir_value *x = ir_unary(b, IR_REAL, z);
   ir_value *y = ir_unary(b, IR_IMAG, z);
   ir_value *difference = ir_binary(b, IR_SUBTRACT, x, y);
@@ -101,7 +100,7 @@ bool build_top_k(mlir_site *s) {
   if (ir_attr_int(site_attribute(s, "largest"), true)) return site_append(s, IR_TOP_K);
   ir_opcode reverse = dtype_is_float(site_type(s, 0)->dtype) ? IR_NEGATE : IR_NOT;
   ir_value *reversed = ir_unary(s->b, reverse, site_operand(s, 0));
-  ir_value *values = mlir_apply(s->b, IR_TOP_K, 1, &reversed, s->attrs);
+  ir_value *values = ir_apply(s->b, IR_TOP_K, 1, &reversed, s->attrs);
   return values &&
          site_give_all(s, 2,
                        (ir_value *[]){ir_unary(s->b, reverse, values), values->op->results[1]});

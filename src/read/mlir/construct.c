@@ -24,34 +24,6 @@ void *mlir_scratch(mlir_builder *m, int64_t count, size_t size) {
   return memory;
 }
 
-ir_value *mlir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
-                     ir_attrs attrs) {
-  return ir_append_value(
-      b, &(ir_op_spec){
-             .opcode = opcode, .operand_count = count, .operands = operands, .attrs = attrs});
-}
-
-ir_value *mlir_apply_typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
-                           const ir_type *type, ir_attrs attrs) {
-  return ir_append_value(b, &(ir_op_spec){.opcode = opcode,
-                                          .operand_count = count,
-                                          .operands = operands,
-                                          .result_count = 1,
-                                          .result_types = &type,
-                                          .attrs = attrs});
-}
-
-ir_region *mlir_binary_region(mlir_builder *m, ir_opcode opcode, const ir_type *scalar) {
-  ir_region *body = ir_new_region(&m->b, 2, (const ir_type *[]){scalar, scalar});
-  if (!body) return NULL;
-  ir_region *outer = m->b.region;
-  m->b.region = body;
-  ir_set_results(&m->b, body, 1,
-                 (ir_value *[]){ir_binary(&m->b, opcode, body->args[0], body->args[1])});
-  m->b.region = outer;
-  return m->b.status == HLORUN_OK ? body : NULL;
-}
-
 bool site_append(mlir_site *s, ir_opcode opcode) {
   static const ir_type *const no_types[1];
   const mlir_op *op = &s->op;
@@ -78,7 +50,7 @@ static bool cast_result(mlir_site *s, const ir_type *type, ir_value **value) {
   if (ir_type_equal((*value)->type, type)) return true;
   DEMAND(s, type->kind == IR_TENSOR && ir_type_compatible((*value)->type, type),
          "expected result type %s, got %s", TYPE_NAME((*value)->type), TYPE_NAME(type));
-  *value = mlir_apply_typed(s->b, IR_CONVERT, 1, value, type, (ir_attrs){.index = 0});
+  *value = ir_apply_typed(s->b, IR_CONVERT, 1, value, type, (ir_attrs){.index = 0});
   return *value != NULL;
 }
 
@@ -123,8 +95,8 @@ ir_value *site_expressed_operand(mlir_site *s, int index) {
 bool site_give_quantized(mlir_site *s, ir_value *value) {
   const ir_type *type = NULL;
   CHECK(site_result_type(s, &type));
-  return site_give(s, type->quantization ? mlir_apply_typed(s->b, IR_UNIFORM_QUANTIZE, 1, &value,
-                                                            type, (ir_attrs){.index = 0})
+  return site_give(s, type->quantization ? ir_apply_typed(s->b, IR_UNIFORM_QUANTIZE, 1, &value,
+                                                          type, (ir_attrs){.index = 0})
                                          : value);
 }
 

@@ -61,9 +61,6 @@ bool mlir_is_terminator(span name);
 // its results. Those may be older values.
 bool mlir_build_op(mlir_builder *m, const mlir_op *op, ir_value *const **results);
 
-// A region that applies an elementwise op to two arguments of this type. NULL after a failure.
-ir_region *mlir_binary_region(mlir_builder *m, ir_opcode opcode, const ir_type *scalar);
-
 // The body of a function that is only declared: a custom call of its name. NULL after a failure.
 ir_region *mlir_external_body(mlir_builder *m, const ir_attr *attributes, int arg_count,
                               const ir_type *const *arg_types, int result_count,

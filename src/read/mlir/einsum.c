@@ -47,7 +47,7 @@ static bool sum_unused(mlir_site *s, term *t, const term *other, const term *res
   t->rank -= count;
   if (count == 0) return true;
   const ir_type *scalar = ir_with_shape(s->b, t->value->type, 0, NULL);
-  ir_region *body = mlir_binary_region(s->m, IR_ADD, scalar);
+  ir_region *body = ir_combiner(s->b, IR_ADD, scalar);
   t->value = ir_append_value(
       s->b, &(ir_op_spec){.opcode = IR_REDUCE,
                           .operand_count = 2,
@@ -85,8 +85,8 @@ static bool contract(mlir_site *s, const term sides[2], const term *result, hlor
                             .rhs_batch = {counts[1], paired[1][1]},
                             .lhs_contracting = {counts[0], paired[0][0]},
                             .rhs_contracting = {counts[0], paired[0][1]}}};
-  out->value = mlir_apply_typed(s->b, IR_DOT_GENERAL, 2,
-                                (ir_value *[]){sides[0].value, sides[1].value}, type, attrs);
+  out->value = ir_apply_typed(s->b, IR_DOT_GENERAL, 2,
+                              (ir_value *[]){sides[0].value, sides[1].value}, type, attrs);
   return out->value != NULL;
 }
 

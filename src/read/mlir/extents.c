@@ -12,13 +12,12 @@ static ir_value *extent(ir_builder *b, int64_t value) { return mlir_integer(b, H
 ir_value *mlir_size_of(ir_builder *b, ir_value *x, int dimension) {
   if (dimension < x->type->rank && x->type->dims[dimension] != IR_DYNAMIC)
     return extent(b, x->type->dims[dimension]);
-  return ir_convert(b,
-                    mlir_apply(b, IR_GET_DIMENSION_SIZE, 1, &x, (ir_attrs){.dimension = dimension}),
-                    HLORUN_I64);
+  return ir_convert(
+      b, ir_apply(b, IR_GET_DIMENSION_SIZE, 1, &x, (ir_attrs){.dimension = dimension}), HLORUN_I64);
 }
 
 static ir_value *join(ir_builder *b, int count, ir_value *const *vectors) {
-  return mlir_apply(b, IR_CONCATENATE, count, vectors, (ir_attrs){.dimension = 0});
+  return ir_apply(b, IR_CONCATENATE, count, vectors, (ir_attrs){.dimension = 0});
 }
 
 static ir_value *filled_vector(ir_builder *b, int64_t length, double value) {
@@ -52,7 +51,7 @@ ir_value *mlir_shape_of(mlir_builder *m, ir_value *x) {
 
 static ir_value *typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
                        const ir_type *type) {
-  return mlir_apply_typed(b, opcode, count, operands, type, (ir_attrs){.dimensions = {0}});
+  return ir_apply_typed(b, opcode, count, operands, type, (ir_attrs){.dimensions = {0}});
 }
 
 static ir_value *element_at(ir_builder *b, int count, ir_value *const *tensor_and_indices) {
@@ -61,13 +60,13 @@ static ir_value *element_at(ir_builder *b, int count, ir_value *const *tensor_an
   for (int d = 0; d < rank; d++) ones[d] = 1;
   return ir_reshape(
       b,
-      mlir_apply(b, IR_DYNAMIC_SLICE, count, tensor_and_indices, (ir_attrs){.sizes = {rank, ones}}),
+      ir_apply(b, IR_DYNAMIC_SLICE, count, tensor_and_indices, (ir_attrs){.sizes = {rank, ones}}),
       0, NULL);
 }
 
 static ir_value *reduce_vector(mlir_site *s, ir_opcode opcode, ir_value *vector, ir_value *start) {
   if (!start) return NULL;
-  ir_region *body = mlir_binary_region(s->m, opcode, start->type);
+  ir_region *body = ir_combiner(s->b, opcode, start->type);
   return ir_append_value(s->b, &(ir_op_spec){.opcode = IR_REDUCE,
                                              .operand_count = 2,
                                              .operands = (ir_value *[]){vector, start},
@@ -114,8 +113,8 @@ static ir_value *broadcast_pair(ir_builder *b, ir_value *x, ir_value *y) {
   if (!ir_type_is_static(x->type) || !ir_type_is_static(y->type))
     return ir_unary(
         b, IR_SHAPE_OF,
-        mlir_apply(b, IR_IMPLICIT_BROADCAST, 2, (ir_value *[]){stand_in(b, x), stand_in(b, y)},
-                   (ir_attrs){.implicit = {.opcode = IR_OR}}));
+        ir_apply(b, IR_IMPLICIT_BROADCAST, 2, (ir_value *[]){stand_in(b, x), stand_in(b, y)},
+                 (ir_attrs){.implicit = {.opcode = IR_OR}}));
   int64_t length = max_i64(x->type->count, y->type->count);
   if (x->type->count < length)
     x = join(b, 2, (ir_value *[]){filled_vector(b, length - x->type->count, 1), x});
@@ -211,7 +210,7 @@ static bool build_first(mlir_site *s) {
 }
 
 static bool build_same(mlir_site *s) {
-  return site_give(s, mlir_apply(s->b, s->kind->opcode, 2, s->op.operands, s->attrs));
+  return site_give(s, ir_apply(s->b, s->kind->opcode, 2, s->op.operands, s->attrs));
 }
 
 static bool build_reshape(mlir_site *s) {

@@ -29,7 +29,7 @@ static bool build_exp2(mlir_site *s) {
 static bool build_log2(mlir_site *s) {
   ir_builder *b = s->b;
   hlorun_dtype dtype = ir_type_expressed(site_type(s, 0));
-  bool is_complex = dtype_kind_of(dtype) == DTYPE_COMPLEX;
+  bool is_complex = dtype_is_complex(dtype);
   CHECK(check_inexact(s));
   ir_value *x = ir_convert(b, site_expressed_operand(s, 0), is_complex ? HLORUN_C128 : HLORUN_F64);
   ir_value *logarithm = ir_unary(b, IR_LOG, x);

@@ -59,10 +59,6 @@ bool site_give_quantized(mlir_site *s, ir_value *value);
 // Makes the region use the values instead of its arguments, and take none.
 bool site_bind_region(mlir_site *s, ir_region *region, int count, ir_value *const *values);
 bool build_inlined(mlir_site *s);  // runs the one region on the operands
-ir_value *mlir_apply(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
-                     ir_attrs attrs);
-ir_value *mlir_apply_typed(ir_builder *b, ir_opcode opcode, int count, ir_value *const *operands,
-                           const ir_type *type, ir_attrs attrs);
 
 // fields.c
 // Fills `attrs` from the op's attributes, all but the functions that they name.

@@ -43,7 +43,7 @@ static bool build_dot(mlir_site *s) {
   // It may be quantized in ways that dot_general may not.
   ir_value *operands[2];
   for (int i = 0; i < 2; i++) operands[i] = site_expressed_operand(s, i);
-  return site_give_quantized(s, mlir_apply(s->b, IR_DOT_GENERAL, 2, operands, s->attrs));
+  return site_give_quantized(s, ir_apply(s->b, IR_DOT_GENERAL, 2, operands, s->attrs));
 }
 
 // MLIR lets a reducer combine tensors whose sizes are among `allowed`, in that order.
@@ -106,8 +106,8 @@ static bool build_broadcast(mlir_site *s) {
     extents[d] = d < sizes.count ? mlir_integer(s->b, HLORUN_I64, dims[d])
                                  : mlir_size_of(s->b, x, d - sizes.count);
   ir_value *operands[] = {x, mlir_vector_of(s->m, rank, extents)};
-  return site_give(s, mlir_apply_typed(s->b, IR_DYNAMIC_BROADCAST_IN_DIM, 2, operands,
-                                       ir_with_shape(s->b, x->type, rank, dims), attrs));
+  return site_give(s, ir_apply_typed(s->b, IR_DYNAMIC_BROADCAST_IN_DIM, 2, operands,
+                                     ir_with_shape(s->b, x->type, rank, dims), attrs));
 }
 
 // A gather of whole slices, in which the indices' dimensions take the place of dimension `along`.
@@ -136,8 +136,8 @@ static ir_value *select_slices(mlir_site *s, int64_t along, int batch_count) {
                           .slice_sizes = {is_static ? rank : 0, sizes}};
   ir_value *operands[] = {x, site_operand(s, 1),
                           is_static ? NULL : mlir_vector_of(s->m, rank, extents)};
-  return mlir_apply(s->b, is_static ? IR_GATHER : IR_DYNAMIC_GATHER, is_static ? 2 : 3, operands,
-                    (ir_attrs){.indexing = indexing});
+  return ir_apply(s->b, is_static ? IR_GATHER : IR_DYNAMIC_GATHER, is_static ? 2 : 3, operands,
+                  (ir_attrs){.indexing = indexing});
 }
 
 static bool build_index_select(mlir_site *s) {
@@ -160,7 +160,7 @@ static bool build_token(mlir_site *s) { return site_append(s, IR_AFTER_ALL); }
 
 static bool build_replica_sum(mlir_site *s) {
   CHECK(check_ranked(s));
-  ir_region *body = mlir_binary_region(s->m, IR_ADD, ir_with_shape(s->b, site_type(s, 0), 0, NULL));
+  ir_region *body = ir_combiner(s->b, IR_ADD, ir_with_shape(s->b, site_type(s, 0), 0, NULL));
   mlir_site sum = *s;
   sum.op.region_count = 1;
   sum.op.regions = &body;

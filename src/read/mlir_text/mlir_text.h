@@ -11,6 +11,5 @@ hlorun_status read_mlir_text(ir_module *module, const char *text, size_t size, s
 
 // For formats that hold pieces of MLIR text. An attribute lives in the builder's scratch memory.
 bool read_mlir_attribute(mlir_builder *m, span text, ir_attr *out);
-bool read_mlir_type(mlir_builder *m, span text, const ir_type **out);
 
 #endif

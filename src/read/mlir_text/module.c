@@ -98,23 +98,15 @@ static void forget_positions(ir_attr *attr) {
 }
 
 // The builder is lent to a parser of the piece, and taken back with all that it has allocated.
-static bool read_piece(mlir_builder *m, span text, ir_attr *attr, const ir_type **type) {
+bool read_mlir_attribute(mlir_builder *m, span text, ir_attr *out) {
   parser p = {.m = *m,
               .start = text.start,
               .end = text.start + text.length,
               .origin = m->b.loc.text,
               .takes_scalars = true};
   seek(&p, p.start);
-  bool read = (attr ? parse_attribute(&p, attr) : parse_type(&p, type)) &&
-              (p.at == p.end || EXPECTED(&p, "the end of the text"));
+  bool read = parse_attribute(&p, out) && (p.at == p.end || EXPECTED(&p, "the end of the text"));
   *m = p.m;
-  if (read && attr) forget_positions(attr);
+  if (read) forget_positions(out);
   return read;
-}
-
-bool read_mlir_attribute(mlir_builder *m, span text, ir_attr *out) {
-  return read_piece(m, text, out, NULL);
-}
-bool read_mlir_type(mlir_builder *m, span text, const ir_type **out) {
-  return read_piece(m, text, NULL, out);
 }

@@ -44,7 +44,7 @@ bool parse_element(parser *p, hlorun_dtype dtype, void *element) {
     *(bool *)element = accept_word(p, "true");
     return *(bool *)element || accept_word(p, "false") || EXPECTED(p, "true or false");
   }
-  if (dtype_kind_of(dtype) != DTYPE_COMPLEX) return parse_fitting_integer(p, dtype, element);
+  if (!dtype_is_complex(dtype)) return parse_fitting_integer(p, dtype, element);
   hlorun_dtype part = dtype_real_part(dtype);
   return expect_char(p, '(') && parse_float(p, part, element) && expect_char(p, ',') &&
          parse_float(p, part, (char *)element + dtype_size(part)) && expect_char(p, ')');

@@ -39,7 +39,7 @@ static bool apply_reducer(parser *p, op_text *op, span name) {
     return INVALID(p, name.start, "expected an op such as stablehlo.add, found '%.*s'",
                    SPAN_ARGS(name));
   ir_region *body =
-      mlir_binary_region(&p->m, kind->opcode, op->operands.items[op->operands.count - 1]->type);
+      ir_combiner(&p->m.b, kind->opcode, op->operands.items[op->operands.count - 1]->type);
   return body && PUSH(p, &op->regions, body);
 }
 

@@ -1,4 +1,4 @@
-#include "passes/refine/tuples.h"
+#include "passes/tuples.h"
 
 bool add_flattened_types(translator *t, const ir_type *type, type_list *out) {
   if (type->kind != IR_TUPLE_TYPE) return TRANSLATOR_PUSH(t, out, type);
@@ -7,12 +7,16 @@ bool add_flattened_types(translator *t, const ir_type *type, type_list *out) {
 }
 
 bool flatten_tuple_op(translator *t, const ir_op *op) {
-  value_list flat = {0};
-  type_list skipped = {0};
-  CHECK(translate_values(t, op->operand_count, op->operands, &flat));
-  for (int i = 0; op->opcode == IR_GET_TUPLE_ELEMENT && i < op->attrs.index; i++)
-    CHECK(add_flattened_types(t, op->operands[0]->type->members[i], &skipped));
-  return translate_assign(t, 1, op->results, flat.items ? flat.items + skipped.count : NULL);
+  if (op->opcode == IR_TUPLE) {
+    value_list flat = {0};
+    return translate_values(t, op->operand_count, op->operands, &flat) &&
+           translate_assign(t, 1, op->results, flat.items);
+  }
+  ir_value *const *flat = leaves_of(t, op->operands[0]).items;
+  int skipped = 0;
+  for (int i = 0; i < op->attrs.index; i++)
+    skipped += ir_type_leaf_count(op->operands[0]->type->members[i]);
+  return translate_assign(t, 1, op->results, flat ? flat + skipped : NULL);
 }
 
 // Builds a value of the structure of `type` from the leaves after the first `*used`.

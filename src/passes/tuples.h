@@ -1,6 +1,6 @@
-// Copying with tuples flattened, which refinement and its analyses both do.
-#ifndef HLORUN_PASSES_REFINE_TUPLES_H
-#define HLORUN_PASSES_REFINE_TUPLES_H
+// Copying with tuples flattened.
+#ifndef HLORUN_PASSES_TUPLES_H
+#define HLORUN_PASSES_TUPLES_H
 
 #include "passes/translate.h"
 
