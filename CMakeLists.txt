@@ -84,11 +84,8 @@ set_target_properties(hlorun_cli PROPERTIES OUTPUT_NAME hlorun EXPORT_NAME comma
 add_executable(hlorun::command ALIAS hlorun_cli)
 target_link_libraries(hlorun_cli PRIVATE hlorun_io_static)
 
-add_executable(spiral examples/spiral/spiral.c)
-target_link_libraries(spiral PRIVATE hlorun)
-
 add_custom_target(hlorun_product)
-add_dependencies(hlorun_product hlorun hlorun_archive hlorun_io hlorun_io_archive hlorun_cli spiral)
+add_dependencies(hlorun_product hlorun hlorun_archive hlorun_io hlorun_io_archive hlorun_cli)
 
 # One file for each further product.
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
@@ -96,9 +93,6 @@ foreach(part ${parts})
   include(${part})
 endforeach()
 
-if(NOT is_top_level OR SKBUILD)
-  set_target_properties(spiral fit adamw pjrt_example PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
 if(HLORUN_INSTALL AND NOT SKBUILD)
   include(cmake/install.cmake)
 endif()

@@ -6,9 +6,12 @@
 .PHONY: install dist wheel test-install
 
 PREFIX ?= /usr/local
+# There the loader finds a new library only once its cache is renewed.
+IS_SYSTEM_PREFIX = $(filter /usr /usr/local,$(DESTDIR)$(abspath $(PREFIX)))
 
 install: all
 	cmake --install $(BUILD) --prefix "$(abspath $(PREFIX))"
+	@if [ -n "$(IS_SYSTEM_PREFIX)" ] && [ "$$(id -u)" = 0 ]; then /sbin/ldconfig; fi
 
 dist: all
 	name=hlorun-$$($(BUILD)/hlorun --version | cut -d' ' -f2)-linux-$$(uname -m) && \
@@ -16,13 +19,12 @@ dist: all
 	  tar -C $(BUILD) --owner=0 --group=0 -czf $(BUILD)/$$name.tar.gz $$name && \
 	  rm -r $(BUILD)/$$name && echo "Wrote $(BUILD)/$$name.tar.gz"
 
-wheel:
+wheel: venv
 	@tools/setup.sh build
-	@tools/setup.sh python $(VENV) requirements.txt
+	@tools/setup.sh python-headers
 	$(VENV)/bin/python -m pip wheel --no-deps --wheel-dir $(BUILD) .
 
-test-install:
+test-install: venv
 	@tools/setup.sh build
 	@tools/setup.sh test
-	@tools/setup.sh python $(VENV) requirements.txt
 	$(VENV)/bin/python -m pytest tests/install/from_source.py

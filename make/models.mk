@@ -11,9 +11,8 @@ EXPORT_TESTS = $(MODELS_PYTHON) -m pytest --build-dir=$(BUILD)
 
 .PHONY: models-setup models test-exports bench-models export-fixtures
 
-models-setup: all
+models-setup: python-package
 	@tools/setup.sh python $(MODELS_VENV) examples/models/requirements.txt
-	cmake --build $(BUILD) --target hlorun_python
 
 $(MODELS)/%/export.json: examples/models/export_%.py $(wildcard python/hlorun/export/*.py) | models-setup
 	$(MODELS_PYTHON) $< $(@D)

@@ -26,17 +26,14 @@ test-gpu: cuda-setup
 	$(CUDA_CHECKS) -k test_run
 	$(CUDA_VENV)/bin/python bench/pjrt.py $(BUILD)/hlorun --plugin cuda $(ONLY)
 
-test-jax: all
+test-jax: all venv
 	@test -d "$(DIR)/tests" || { echo "Name a checkout of JAX, as in: make test-jax DIR=../jax"; exit 2; }
-	@tools/setup.sh python $(VENV) requirements.txt
 	@tools/setup.sh python $(VENV) tests/pjrt/requirements-jax-tests.txt
 	$(VENV)/bin/python tools/jax_tests.py $(BUILD)/libhlorun_pjrt.so $(DIR) --one-in $(ONE_IN) --jobs $(JOBS)
 
-test-jax-workloads: all
-	@tools/setup.sh python $(VENV) requirements.txt
+test-jax-workloads: all venv
 	PJRT_NAMES_AND_LIBRARY_PATHS=hlorun:$(abspath $(BUILD))/libhlorun_pjrt.so JAX_PLATFORMS=hlorun,cpu \
 	  $(VENV)/bin/python -m pytest tests/pjrt/jax_checks.py -k test_workloads
 
-bench-pjrt: all
-	@tools/setup.sh python $(VENV) requirements.txt
+bench-pjrt: all venv
 	$(VENV)/bin/python bench/pjrt.py $(BUILD)/hlorun $(ONLY) --plugin $(PLUGIN)

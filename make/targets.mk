@@ -10,9 +10,8 @@ CONFORMANCE_OF_NATIVE = $(VENV)/bin/python tools/conformance/run.py --engine nat
 
 .PHONY: via-c test-aot bench-aot configure-arm test-arm test-arm-quick
 
-via-c: all
+via-c: all venv
 	@tools/setup.sh test
-	@tools/setup.sh python $(VENV) requirements.txt
 	cmake --build $(BUILD) --parallel $(JOBS) --target hlorun_via_c
 
 bench-aot: via-c
@@ -35,15 +34,13 @@ configure-arm:
 	cmake -S . -B $(ARM_BUILD) -DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux-gnu.cmake \
 	  -DHLORUN_ARM_PACKAGES=$(ARM_PACKAGES) -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 $(CMAKE_FLAGS)
 
-test-arm: configure-arm conformance-files
-	@tools/setup.sh python $(VENV) requirements.txt
+test-arm: configure-arm conformance-files venv
 	cmake --build $(ARM_BUILD) --parallel $(JOBS)
 	cd $(ARM_BUILD) && HLORUN_TEST_CC="aarch64-linux-gnu-gcc -O1" ctest --parallel $(JOBS) --output-on-failure
 	$(CONFORMANCE_OF_NATIVE) $(ARM_BUILD)/emulated-hlorun $(CONFORMANCE_DIR)
 
-test-arm-quick: configure-arm all
+test-arm-quick: configure-arm all venv
 	cmake --build $(ARM_BUILD) --parallel $(JOBS) --target $(ARM_QUICK_TESTS)
 	cd $(ARM_BUILD) && HLORUN_TEST_CC="aarch64-linux-gnu-gcc -O1" HLORUN_RANDOM_COUNT=16 \
 	  ctest --parallel $(JOBS) --output-on-failure -R "^($$(echo $(ARM_QUICK_TESTS) | tr ' ' '|'))$$"
-	@tools/setup.sh python $(VENV) requirements.txt
 	$(VENV)/bin/python -m pytest --build-dir=$(BUILD) tests/c -k arm

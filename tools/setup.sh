@@ -2,6 +2,7 @@
 # Installs what a step needs and this machine lacks.
 #
 #   setup.sh build | test | fuzz | lint | emulator    system packages
+#   setup.sh python-headers                           for the Python package
 #   setup.sh cross FOLDER                             ARM compilers and qemu, and libraries for AArch64
 #   setup.sh python VENV REQUIREMENTS                 a virtual environment
 set -eu
@@ -11,6 +12,11 @@ need_command() { command -v "$1" >/dev/null || missing="$missing $2"; }
 need_package() { dpkg -s "$1" >/dev/null 2>&1 || missing="$missing $1"; }
 need_header() { echo "#include <$1>" | "${CC:-cc}" -E - >/dev/null 2>&1 || missing="$missing $2"; }
 need_library() { /sbin/ldconfig -p 2>/dev/null | grep -q "$1" || missing="$missing $2"; }
+need_python_headers() {
+  "${PYTHON:-python3}" -c 'import os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null ||
+    missing="$missing python3-dev"
+}
 
 install_missing() {
   [ -n "$missing" ] || return 0
@@ -77,9 +83,11 @@ case ${1:-} in
     need_command "${CXX:-c++}" g++
     need_command clang clang
     need_command pkg-config pkg-config
-    "${PYTHON:-python3}" -c 'import os, sys, sysconfig
-sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null ||
-      missing="$missing python3-dev"
+    need_python_headers
+    install_missing
+    ;;
+  python-headers)
+    need_python_headers
     install_missing
     ;;
   fuzz)
@@ -111,7 +119,8 @@ sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/de
     ;;
   python) install_python "$2" "$3" ;;
   *)
-    echo "usage: $0 build | test | fuzz | lint | emulator | cross FOLDER | python VENV REQUIREMENTS" >&2
+    echo "usage: $0 build | test | fuzz | lint | emulator | python-headers" >&2
+    echo "       $0 cross FOLDER | python VENV REQUIREMENTS" >&2
     exit 2
     ;;
 esac

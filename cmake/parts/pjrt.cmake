@@ -4,12 +4,7 @@ add_library(hlorun_pjrt MODULE ${plugin_sources})
 target_include_directories(hlorun_pjrt PRIVATE include src)
 target_link_libraries(hlorun_pjrt PRIVATE hlorun_archive m Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(hlorun_pjrt PRIVATE LINKER:--exclude-libs,ALL)
-
-add_executable(pjrt_example examples/pjrt/run.c)
-target_include_directories(pjrt_example PRIVATE src)
-target_link_libraries(pjrt_example PRIVATE ${CMAKE_DL_LIBS})
-
-add_dependencies(hlorun_product hlorun_pjrt pjrt_example)
+add_dependencies(hlorun_product hlorun_pjrt)
 
 if(HLORUN_TESTS)
   add_library(mock_plugin MODULE tests/pjrt/mock/plugin.c)

@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from consumer import MODEL, check_cmake_project, check_program, run, write_sources
+from consumer import MODEL, ROOT, check_cmake_project, check_program, run, write_sources
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +20,18 @@ def test_the_command(prefix):
 def test_cmake(prefix, tmp_path):
     lines = "find_package(hlorun 0.1 REQUIRED)"
     check_cmake_project(tmp_path, lines, f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_a_subdirectory_takes_no_names_but_its_own(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.18)
+        project(user LANGUAGES C)
+        add_subdirectory("{ROOT}" hlorun)
+        get_directory_property(targets DIRECTORY "{ROOT}" BUILDSYSTEM_TARGETS)
+        file(WRITE targets.txt "${{targets}}")""")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    targets = (tmp_path / "targets.txt").read_text().split(";")
+    assert [name for name in targets if not name.startswith("hlorun")] == []
 
 
 @pytest.mark.parametrize(
