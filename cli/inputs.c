@@ -132,7 +132,7 @@ bool read_input(session *s, const hlorun_tensor_info *argument, size_t index, co
                                                       out, &s->err));
   if (!source) return REFUSE("argument %zu has no input", index);
   if (!is_literal(source))
-    return succeeded(s, hlorun_tensor_read(s->client, source, argument, out, &s->err));
+    return succeeded(s, hlorun_argument_read(s->client, source, argument, out, &s->err));
   if (literal_parse(s->client, source, argument->dtype, out, &s->err)) return true;
   complain("%s", s->err.message);
   print_port(stderr, "  for argument", index, argument, "");

@@ -5,7 +5,11 @@ void print_port(FILE *to, const char *noun, size_t index, const hlorun_tensor_in
   char type[256];
   fprintf(to, "%s %zu", noun, index);
   if (info->name[0]) fprintf(to, " (\"%s\")", info->name);
-  fprintf(to, ": %s%s\n", hlorun_type_name(info, type, sizeof type), note);
+  fprintf(to, ": %s", hlorun_type_name(info, type, sizeof type));
+  for (int d = 0; info->bounds && d < info->rank; d++)
+    if (info->dims[d] == HLORUN_DYNAMIC && info->bounds[d] != HLORUN_DYNAMIC)
+      fprintf(to, ", dimension %d at most %lld", d, (long long)info->bounds[d]);
+  fprintf(to, "%s\n", note);
 }
 
 const char *engine_name(hlorun_engine engine) {

@@ -9,7 +9,7 @@
 #include "files.h"
 
 bool session_open_client(session *s) {
-  hlorun_profiler profiler = {sizeof profiler, NULL, &s->profile, s->settings.perf_map};
+  hlorun_profiler profiler = {sizeof profiler, s->settings.perf_map, NULL, &s->profile};
   if (s->settings.profile || s->settings.trace) profiler.on_step = profile_on_step;
   hlorun_client_options options = {
       .struct_size = sizeof options,

@@ -28,14 +28,16 @@ typedef struct hlorun_aot_options {
   // Any of hlorun_aot_target. By default all, or just this processor's best if the program has
   // more than 4 MiB of constants, since each target packs them in its own way.
   uint64_t targets;
-  // Positions of the arguments that NAME_prepare takes and packs, and the function then does not.
+  // Positions in the program's signature of the arguments that NAME_prepare takes and packs, and
+  // the function then does not.
   const size_t *bound;
   size_t bound_count;
 } hlorun_aot_options;
 
-// The entry's shapes must be static. To give shapes, or to embed weights that are arguments, go
-// through hlorun_program_refine. Fails with HLORUN_UNSUPPORTED, naming the op, if one has no C
-// form. The caller frees *out with hlorun_aot_free. Thread-safe.
+// The entry's arguments must be static. To give shapes, or to embed weights that are arguments, go
+// through hlorun_program_refine. A platform index is set as in hlorun_program_compile. Fails with
+// HLORUN_UNSUPPORTED, naming the op, if one has no C form. `options` may not be NULL. The caller
+// frees *out with hlorun_aot_free. Thread-safe.
 HLORUN_API hlorun_status hlorun_aot_generate(hlorun_program *program,
                                              const hlorun_aot_options *options, hlorun_aot **out,
                                              hlorun_error *err);

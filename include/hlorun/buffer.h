@@ -14,13 +14,16 @@ typedef struct hlorun_buffer hlorun_buffer;  // a tensor that knows its type and
 
 enum { HLORUN_DYNAMIC = -1 };
 
-// Only the library makes these, and later releases add fields at the end.
+// Later releases add fields at the end. Functions that take one read nothing after `dims`, so you
+// may fill in your own for them.
 typedef struct hlorun_tensor_info {
   const char *name;     // as the exporter gave it; "" if there is none
   hlorun_dtype dtype;   // HLORUN_DTYPE_NONE for a token, which has no bytes
   int rank;             // HLORUN_DYNAMIC if unranked
   const int64_t *dims;  // each may be HLORUN_DYNAMIC
   size_t byte_size;     // 0 if the shape is dynamic
+  // NULL, or for each dimension that is dynamic, the most that it can be or else HLORUN_DYNAMIC.
+  const int64_t *bounds;
 } hlorun_tensor_info;
 
 typedef struct hlorun_shape {
@@ -31,7 +34,8 @@ typedef struct hlorun_shape {
 // The bytes of one element; 0 for HLORUN_DTYPE_NONE or an unknown type. Thread-safe.
 HLORUN_API size_t hlorun_dtype_size(hlorun_dtype dtype);
 
-// Writes the type as in "tensor<?x3xf32>", cut short to fit, and returns `text`. Thread-safe.
+// Writes the type as in "tensor<?x3xf32>", cut short to fit, and returns `text`. What is no type
+// gives "". Thread-safe.
 HLORUN_API const char *hlorun_type_name(const hlorun_tensor_info *info, char *text, size_t size);
 
 // One element of a real floating type, including those that C lacks. A store rounds to nearest
@@ -63,7 +67,8 @@ HLORUN_API hlorun_status hlorun_buffer_adopt(hlorun_client *client, hlorun_dtype
 
 // Promises that a wrapped or adopted buffer lies in a mapping of a file, and has not been written
 // to. It becomes read-only, and binding takes its pages out of the process once it has packed them;
-// in any other memory, that would lose the contents. No other thread may use the buffer meanwhile.
+// in any other memory, that would lose the contents. Any other buffer is left as it is. No other
+// thread may use the buffer meanwhile.
 HLORUN_API void hlorun_buffer_mark_mapped(hlorun_buffer *buffer);
 
 // Accepts NULL. Never frees wrapped memory.
@@ -73,16 +78,17 @@ HLORUN_API void hlorun_buffer_free(hlorun_buffer *buffer);
 // buffer owns the result. Thread-safe.
 HLORUN_API const hlorun_tensor_info *hlorun_buffer_info(const hlorun_buffer *buffer);
 
-// The contents, in place, for as long as the buffer lives. Waits for pending calls that write them.
-// NULL if such a call failed, or if they are not compact or not in the host's memory, where
-// hlorun_buffer_read and hlorun_buffer_write still work. Thread-safe.
+// The contents, in place, for as long as the buffer lives. Waits for pending calls that write them,
+// but not for those that read them. NULL if a writer failed, or if they are not compact or not in
+// the host's memory, where hlorun_buffer_read and hlorun_buffer_write still work. Thread-safe.
 HLORUN_API void *hlorun_buffer_data(const hlorun_buffer *buffer);
 
 // Waits until the contents are there, and gives the status of the call that was to write them.
 // Thread-safe.
 HLORUN_API hlorun_status hlorun_buffer_wait(const hlorun_buffer *buffer, hlorun_error *err);
 
-// These copy the whole contents out or in: `size` must be the buffer's byte_size.
+// These copy the whole contents out or in: `size` must be the buffer's byte_size. Each waits for
+// its turn after pending calls. Many threads may read at once.
 HLORUN_API hlorun_status hlorun_buffer_read(const hlorun_buffer *buffer, void *data, size_t size,
                                             hlorun_error *err);
 HLORUN_API hlorun_status hlorun_buffer_write(hlorun_buffer *buffer, const void *data, size_t size,

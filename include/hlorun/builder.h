@@ -23,7 +23,7 @@ extern "C" {
 
 typedef struct hlorun_builder hlorun_builder;
 
-// The fields of these two are private.
+// An id is 0 if the value is cleared, and means nothing else to callers.
 typedef struct hlorun_op {
   uint64_t id;
 } hlorun_op;
@@ -112,8 +112,9 @@ HLORUN_API hlorun_op hlorun_op_get_tuple_element(hlorun_builder *b, hlorun_op tu
 // ---- Queries ----
 // These record no error. For an op that is invalid, they give NULL, HLORUN_DTYPE_NONE or -1.
 
-// Whether `x` is an op of `b`, or of a builder around it.
-HLORUN_API bool hlorun_builder_can_use(const hlorun_builder *b, hlorun_op x);
+// The builder that made `x`, if that is a sub-builder within `b`; else `b`. A binding whose
+// operators name no builder finds here the one in which their operands meet.
+HLORUN_API hlorun_builder *hlorun_builder_innermost(hlorun_builder *b, hlorun_op x);
 
 // NULL for a tuple. Valid until the builder is built or freed.
 HLORUN_API const hlorun_tensor_info *hlorun_op_info(hlorun_builder *b, hlorun_op x);
@@ -195,8 +196,8 @@ HLORUN_API hlorun_op hlorun_op_reduce_precision(hlorun_builder *b, hlorun_op x, 
 
 // One scale and zero point for the whole tensor, or `count` of each along `axis`.
 HLORUN_API hlorun_op hlorun_op_uniform_quantize(hlorun_builder *b, hlorun_op x,
-                                                hlorun_dtype storage, size_t count,
-                                                const double *scales, const int64_t *zero_points,
+                                                hlorun_dtype storage, const double *scales,
+                                                const int64_t *zero_points, size_t count,
                                                 int64_t axis);
 HLORUN_API hlorun_op hlorun_op_uniform_dequantize(hlorun_builder *b, hlorun_op x);
 
@@ -247,8 +248,8 @@ typedef struct hlorun_indexing {
   hlorun_ints operand_batching_dims;  // operand_batching_dims, input_batching_dims
   hlorun_ints index_batching_dims;    // start_indices_batching_dims, scatter_indices_batching_dims
   hlorun_ints index_map;              // start_index_map, scatter_dims_to_operand_dims
-  int64_t index_vector_dim;
   bool indices_are_sorted, unique_indices;
+  int64_t index_vector_dim;
 } hlorun_indexing;
 
 // A slice size of -1 takes the whole dimension.
@@ -306,8 +307,8 @@ typedef struct hlorun_convolution {
   // The axes of the batch, the features, and then each spatial dimension; for the kernel, of the
   // output features, the input features, and so on. Empty for 0, 1, 2..., which is NCHW and OIHW.
   hlorun_ints input_axes, kernel_axes, output_axes;
-  int64_t feature_group_count, batch_group_count;  // by default 1
   hlorun_dtype dtype;                              // of the result; by default, the input's
+  int64_t feature_group_count, batch_group_count;  // by default 1
 } hlorun_convolution;
 
 // Both structs may be NULL. dynamic_conv takes its padding from an N x 2 operand.
@@ -344,7 +345,8 @@ HLORUN_API hlorun_op hlorun_op_reduce_max(hlorun_builder *b, hlorun_op x, hlorun
 HLORUN_API hlorun_op hlorun_op_reduce_min(hlorun_builder *b, hlorun_op x, hlorun_ints axes,
                                           bool keep_dims);
 
-// The first extreme, or the first NaN, as in NumPy.
+// The first extreme, or the first NaN, as in NumPy. Along a dynamic axis, it is for you to see that
+// `index_type` holds every index.
 HLORUN_API hlorun_op hlorun_op_argmax(hlorun_builder *b, hlorun_op x, int64_t axis,
                                       hlorun_dtype index_type, bool keep_dims);
 HLORUN_API hlorun_op hlorun_op_argmin(hlorun_builder *b, hlorun_op x, int64_t axis,
@@ -391,8 +393,9 @@ HLORUN_API hlorun_op hlorun_op_while(hlorun_builder *b, hlorun_computation condi
 HLORUN_API hlorun_op hlorun_op_if(hlorun_builder *b, hlorun_op predicate,
                                   hlorun_computation on_true, hlorun_computation on_false,
                                   hlorun_op operand);
-HLORUN_API hlorun_op hlorun_op_case(hlorun_builder *b, hlorun_op index, size_t branch_count,
-                                    const hlorun_computation *branches, hlorun_op operand);
+HLORUN_API hlorun_op hlorun_op_case(hlorun_builder *b, hlorun_op index,
+                                    const hlorun_computation *branches, size_t branch_count,
+                                    hlorun_op operand);
 HLORUN_API hlorun_op hlorun_op_call(hlorun_builder *b, hlorun_computation callee,
                                     hlorun_ops operands);
 HLORUN_API hlorun_op hlorun_op_optimization_barrier(hlorun_builder *b, hlorun_op x);
@@ -466,26 +469,28 @@ typedef struct hlorun_custom_call_settings {
 
 // Gives a tuple unless `result_count` is 1. `settings` may be NULL.
 HLORUN_API hlorun_op hlorun_op_custom_call(hlorun_builder *b, const char *target,
-                                           hlorun_ops operands, size_t result_count,
-                                           const hlorun_result_type *results,
+                                           hlorun_ops operands, const hlorun_result_type *results,
+                                           size_t result_count,
                                            const hlorun_custom_call_settings *settings);
 // `name` has a namespace, as in "my.op". `decomposition` may use no ops of the builders around it.
 HLORUN_API hlorun_op hlorun_op_composite(hlorun_builder *b, const char *name, hlorun_ops operands,
-                                         hlorun_computation decomposition, size_t attribute_count,
-                                         const hlorun_named_value *attributes, int version);
+                                         hlorun_computation decomposition,
+                                         const hlorun_named_value *attributes,
+                                         size_t attribute_count, int version);
 
 // ---- Tokens and communication ----
 
 HLORUN_API hlorun_op hlorun_op_create_token(hlorun_builder *b);
 HLORUN_API hlorun_op hlorun_op_after_all(hlorun_builder *b, hlorun_ops tokens);
 // infeed and recv give a tuple of the results and then a token. `config` may be NULL.
-HLORUN_API hlorun_op hlorun_op_infeed(hlorun_builder *b, hlorun_op token, size_t result_count,
-                                      const hlorun_result_type *results, const char *config);
+HLORUN_API hlorun_op hlorun_op_infeed(hlorun_builder *b, hlorun_op token,
+                                      const hlorun_result_type *results, size_t result_count,
+                                      const char *config);
 HLORUN_API hlorun_op hlorun_op_outfeed(hlorun_builder *b, hlorun_op x, hlorun_op token,
                                        const char *config);
-HLORUN_API hlorun_op hlorun_op_recv(hlorun_builder *b, hlorun_op token, size_t result_count,
-                                    const hlorun_result_type *results, int64_t channel_id,
-                                    bool is_host_transfer);
+HLORUN_API hlorun_op hlorun_op_recv(hlorun_builder *b, hlorun_op token,
+                                    const hlorun_result_type *results, size_t result_count,
+                                    int64_t channel_id, bool is_host_transfer);
 HLORUN_API hlorun_op hlorun_op_send(hlorun_builder *b, hlorun_op x, hlorun_op token,
                                     int64_t channel_id, bool is_host_transfer);
 
@@ -495,8 +500,8 @@ typedef struct hlorun_groups {
   // One group after another; for collective_permute, pairs of a source and a target.
   hlorun_ints ids;
   size_t group_size;  // by default, all of `ids` are one group
-  int64_t channel_id;
   bool use_global_device_ids;
+  int64_t channel_id;
 } hlorun_groups;
 
 HLORUN_API hlorun_op hlorun_op_all_gather(hlorun_builder *b, hlorun_op x, int64_t axis,

@@ -99,13 +99,10 @@ class Op {
  private:
   template <typename T>
   static void move_inwards(hlorun_builder *&, const T &) {}
-  void move_inwards(hlorun_builder *&b, const Op &op) const {
-    // The upper half of an id tells the family, so a foreign builder, which may be gone, is not
-    // asked.
-    bool is_related = op.op_.id >> 32 == op_.id >> 32 && op.op_.id != 0;
-    if (is_related && !hlorun_builder_can_use(b, op.op_)) b = op.builder_;
+  static void move_inwards(hlorun_builder *&b, const Op &op) {
+    b = hlorun_builder_innermost(b, op.op_);
   }
-  void move_inwards(hlorun_builder *&b, const std::vector<Op> &ops) const {
+  static void move_inwards(hlorun_builder *&b, const std::vector<Op> &ops) {
     for (const Op &op : ops) move_inwards(b, op);
   }
 

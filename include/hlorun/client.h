@@ -17,7 +17,8 @@ typedef enum hlorun_engine {
   HLORUN_ENGINE_DEFAULT = 0,  // native; the evaluator if there is no back end or executable memory
   HLORUN_ENGINE_NATIVE = 1,   // machine code for this processor
   HLORUN_ENGINE_EVAL = 2,     // the evaluator: op by op, on the calling thread
-  HLORUN_ENGINE_PLUGIN = 3    // a PJRT plugin; the default if `plugin` is set
+  HLORUN_ENGINE_PLUGIN = 3,   // a PJRT plugin; the default if `plugin` is set
+  HLORUN_ENGINE_MAX_ENUM = 0x7FFFFFFF
 } hlorun_engine;
 
 typedef struct hlorun_client_options {
@@ -47,7 +48,7 @@ HLORUN_API hlorun_status hlorun_client_create(const hlorun_client_options *optio
 HLORUN_API void hlorun_client_free(hlorun_client *client);
 
 // Waits for all asynchronous calls, their callbacks, and the compilations on the client's own
-// thread. On one of those threads it returns at once. Thread-safe.
+// thread. On such a thread, of any client, it returns at once. Thread-safe.
 HLORUN_API void hlorun_client_wait(hlorun_client *client);
 
 // Why a client with HLORUN_ENGINE_DEFAULT has the evaluator in place of native code, as a clause;

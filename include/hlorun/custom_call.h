@@ -23,7 +23,8 @@ typedef enum hlorun_attribute_kind {
   HLORUN_ATTRIBUTE_STRING = 2,
   HLORUN_ATTRIBUTE_TENSOR = 3,  // dense<...> or array<...>
   HLORUN_ATTRIBUTE_LIST = 4,
-  HLORUN_ATTRIBUTE_DICTIONARY = 5
+  HLORUN_ATTRIBUTE_DICTIONARY = 5,
+  HLORUN_ATTRIBUTE_MAX_ENUM = 0x7FFFFFFF
 } hlorun_attribute_kind;
 
 HLORUN_API hlorun_attribute_kind hlorun_attribute_kind_of(const hlorun_attribute *attribute);

@@ -45,7 +45,8 @@ HLORUN_API hlorun_status hlorun_buffer_to_dlpack_legacy(hlorun_buffer *buffer,
                                                         struct DLManagedTensor **out,
                                                         hlorun_error *err);
 
-// Fills a DLTensor, which is valid for as long as the buffer lives.
+// Fills a DLTensor, which is valid for as long as the buffer lives. It has no flags, but the
+// buffer may still be read-only, and elements narrower than a byte are padded.
 HLORUN_API hlorun_status hlorun_buffer_view_dlpack(hlorun_buffer *buffer, void *dl_tensor,
                                                    hlorun_error *err);
 

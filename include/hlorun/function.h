@@ -26,8 +26,8 @@ typedef struct hlorun_compile_options {
   size_t struct_size;
   const char *entry;  // as in hlorun_program_find_signature
   uint64_t flags;     // any of hlorun_compile_flag
-  // Positions of arguments to donate, beside those that the program itself marks. Each is paired
-  // with a result of the same type: see hlorun_function_donor.
+  // Positions in the program's signature of arguments to donate, beside those that it marks. Each
+  // is paired with a result of the same type: see hlorun_function_donor.
   const size_t *donated;
   size_t donated_count;
   // Settings: what is known beforehand of dynamic shapes, and of arguments' values.
@@ -56,6 +56,7 @@ HLORUN_API hlorun_status hlorun_function_bind(hlorun_function *function, const s
 
 // As above, but checks types, takes dynamic shapes, and shares the buffers in place of copying
 // them. The caller may free their handles, but must not change their contents while *out lives.
+// Thread-safe.
 HLORUN_API hlorun_status hlorun_function_bind_buffers(hlorun_function *function,
                                                       const size_t *indices,
                                                       hlorun_buffer *const *buffers, size_t count,
@@ -68,9 +69,9 @@ HLORUN_API void hlorun_function_free(hlorun_function *function);
 // result. Thread-safe.
 HLORUN_API const hlorun_signature *hlorun_function_signature(const hlorun_function *function);
 
-// The position of the donated argument that is paired with a result, or -1. A call may pass the
-// same memory for both, to update it in place; given separate memory, it leaves the input
-// unchanged. Thread-safe.
+// The donated argument that is paired with a result, by its place in the function's signature; or
+// -1. A call may pass the same memory for both, to update it in place; given separate memory, it
+// leaves the input unchanged. Thread-safe.
 HLORUN_API ptrdiff_t hlorun_function_donor(const hlorun_function *function, size_t result_index);
 
 // The engine that runs the function, never HLORUN_ENGINE_DEFAULT. Thread-safe.
@@ -116,7 +117,7 @@ typedef struct hlorun_call_options {
 } hlorun_call_options;
 
 // Runs on the caller's memory, with no copy. Each pointer must lead to a tensor of the type in the
-// signature: counts, alignment and overlap are checked, but sizes cannot be.
+// signature: counts, alignment and overlap are checked, but sizes cannot be. Thread-safe.
 HLORUN_API hlorun_status hlorun_function_call(hlorun_function *function, const void *const *inputs,
                                               size_t input_count, void *const *outputs,
                                               size_t output_count,
@@ -125,6 +126,7 @@ HLORUN_API hlorun_status hlorun_function_call(hlorun_function *function, const v
 
 // As above, on buffers of the function's client, whose types and shapes are checked too. On
 // success, each entry of `outputs` that was NULL holds a new buffer, which the caller frees.
+// Thread-safe.
 HLORUN_API hlorun_status hlorun_function_call_buffers(hlorun_function *function,
                                                       hlorun_buffer *const *inputs,
                                                       size_t input_count, hlorun_buffer **outputs,

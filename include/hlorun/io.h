@@ -20,8 +20,8 @@ HLORUN_API hlorun_status hlorun_npy_read(hlorun_client *client, const char *path
                                          hlorun_dtype raw_dtype, hlorun_buffer **out,
                                          hlorun_error *err);
 
-// Writes a .npy file. It appears whole or not at all: a failure keeps any old file at `path`.
-// Thread-safe.
+// Waits for a pending buffer, and writes a .npy file. It appears whole or not at all: a failure
+// keeps any old file at `path`. Thread-safe.
 HLORUN_API hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path,
                                           hlorun_error *err);
 
@@ -30,9 +30,9 @@ HLORUN_API hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const cha
 // host's byte order, which take the argument's type. The size of such a file settles one dynamic
 // dimension. Other files keep their own type, which a call checks. The caller frees *out with
 // hlorun_buffer_free. Thread-safe.
-HLORUN_API hlorun_status hlorun_tensor_read(hlorun_client *client, const char *path,
-                                            const hlorun_tensor_info *argument, hlorun_buffer **out,
-                                            hlorun_error *err);
+HLORUN_API hlorun_status hlorun_argument_read(hlorun_client *client, const char *path,
+                                              const hlorun_tensor_info *argument,
+                                              hlorun_buffer **out, hlorun_error *err);
 
 // ---- Weights ----
 
@@ -53,9 +53,9 @@ HLORUN_API hlorun_status hlorun_weights_add(hlorun_weights *weights, const char 
 // Accepts NULL. Buffers that were read from it stay usable.
 HLORUN_API void hlorun_weights_free(hlorun_weights *weights);
 
-// The entries, sorted by name; NULL past the last. One whose element type the file does not tell,
-// or that hlorun lacks, has HLORUN_DTYPE_NONE. `weights` owns them until it is added to.
-// Thread-safe.
+// The entries, sorted by name with all separators alike; NULL past the last. One whose element type
+// the file does not tell, or that hlorun lacks, has HLORUN_DTYPE_NONE. `weights` owns them until it
+// is added to. Thread-safe.
 HLORUN_API size_t hlorun_weights_count(const hlorun_weights *weights);
 HLORUN_API const hlorun_tensor_info *hlorun_weights_info(const hlorun_weights *weights,
                                                          size_t index);
@@ -104,9 +104,10 @@ HLORUN_API hlorun_status hlorun_weights_read_arguments(const hlorun_weights *wei
 
 // ---- Exported folders ----
 
-// Loads a folder that hlorun.export wrote, or one of torch_xla. The program's arguments are the
-// model's inputs, in their Python order, and the weights that hlorun_weights_bind takes from
-// *out_weights. The caller frees both. Thread-safe.
+// Loads a folder that hlorun.export wrote, or torch_xla's save_as_stablehlo. The program's
+// arguments are the model's inputs, in their Python order, and the weights that hlorun_weights_bind
+// takes from *out_weights. From torch_xla the inputs come first, as "input_0", "input_1" and so on.
+// The caller frees both. Thread-safe.
 HLORUN_API hlorun_status hlorun_folder_load(hlorun_client *client, const char *folder,
                                             hlorun_program **out_program,
                                             hlorun_weights **out_weights, hlorun_error *err);
@@ -120,21 +121,11 @@ HLORUN_API hlorun_status hlorun_folder_compile(hlorun_client *client, const char
 // Calls `function` on the sample inputs in a folder of hlorun.export, and compares with the results
 // that the framework gave. Integers, infinities and NaNs must be equal. Other elements may be off
 // by `tolerance` times the largest in their result; 0 takes the folder's own tolerances. A
-// difference is HLORUN_CHECK_FAILED. *out_error, unless that is NULL, gets the largest such ratio.
-// Thread-safe.
+// difference is HLORUN_CHECK_FAILED. *out_ratio, unless that is NULL, gets the largest such ratio.
+// `client` is the function's. Thread-safe.
 HLORUN_API hlorun_status hlorun_folder_verify(hlorun_client *client, const char *folder,
                                               hlorun_function *function, double tolerance,
-                                              double *out_error, hlorun_error *err);
-
-// ---- PyTorch/XLA ----
-
-// Loads the folder that torch_xla's save_as_stablehlo writes. The program takes the inputs of the
-// model's `forward` first, in their Python order, as "input_0", "input_1" and so on. Then come its
-// parameters and constants, which hlorun_weights_bind takes from *out_weights. The caller frees
-// both. Thread-safe.
-HLORUN_API hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
-                                               hlorun_program **out_program,
-                                               hlorun_weights **out_weights, hlorun_error *err);
+                                              double *out_ratio, hlorun_error *err);
 
 #ifdef __cplusplus
 }

@@ -58,8 +58,8 @@ HLORUN_API void hlorun_plugin_list(void (*visit)(void *user_data, const hlorun_p
 
 // ---- Devices ----
 
-// The platform's name and version, as its plugin gives them, or "cpu (built in)". The client owns
-// the string. Thread-safe.
+// The platform's name and version, for people to read: as its plugin gives them, or "cpu (built
+// in)". The client owns the string. Thread-safe.
 HLORUN_API const char *hlorun_client_platform(const hlorun_client *client);
 
 // This process's devices, and what kind each is; NULL past the last. The built-in engines have one.
@@ -72,6 +72,7 @@ HLORUN_API const char *hlorun_client_device_kind(const hlorun_client *client, si
 // each replica the same contents for an ordinary buffer, and hlorun_buffer_read shows the first
 // replica's result. These copy the contents of each of this process's replicas, one after another:
 // `size` is the buffer's byte_size times their number, and `replica_count` is the program's.
+// They wait for their turn, and share a buffer among threads, as hlorun_buffer_read and _write do.
 HLORUN_API hlorun_status hlorun_buffer_write_replicas(hlorun_buffer *buffer, size_t replica_count,
                                                       const void *data, size_t size,
                                                       hlorun_error *err);

@@ -24,12 +24,12 @@ typedef struct hlorun_step {
 // Goes into hlorun_client_options, which copies it.
 typedef struct hlorun_profiler {
   size_t struct_size;
+  // Names the code of each function and specialization in /tmp/perf-PID.map, for Linux's `perf`.
+  bool perf_map;
   // Called on the thread that runs a call, as each step starts, and with NULL after the last. A
   // loop whose state and work are all in registers is one step. It must not call the library.
   void (*on_step)(void *user_data, const hlorun_step *step);
   void *user_data;
-  // Names the code of each function and specialization in /tmp/perf-PID.map, for Linux's `perf`.
-  bool perf_map;
 } hlorun_profiler;
 
 #ifdef __cplusplus

@@ -13,13 +13,15 @@ typedef struct hlorun_signature hlorun_signature;  // what a function takes and 
 
 // ---- Programs ----
 
+// These share no bit with hlorun_compile_flag, so that one in the other's place is an error.
 typedef enum hlorun_load_flag {
   // The client keeps the program, and the functions compiled from it, until hlorun_client_unload.
-  HLORUN_KEEP_LOADED = 1
+  HLORUN_KEEP_LOADED = 65536
 } hlorun_load_flag;
 
-// An argument of `main`, as its callers are to see it.
+// An argument of `main`, as its callers are to see it. All in a list have the same struct_size.
 typedef struct hlorun_argument_source {
+  size_t struct_size;
   const char *name;
   ptrdiff_t position;  // in the file; -1 adds an unused argument, of the type below
   hlorun_dtype dtype;
@@ -50,8 +52,9 @@ HLORUN_API hlorun_status hlorun_program_load(hlorun_client *client, const void *
 // Accepts NULL. Functions compiled from the program stay usable.
 HLORUN_API void hlorun_program_free(hlorun_program *program);
 
-// A digest of the program's bytes, the same in every process and release. It is not cryptographic:
-// do not load programs that may have been crafted to collide into one client.
+// A digest of the program's bytes, the same in every process. For a program that was loaded, rather
+// than built or refined, it is the same in every release too. It is not cryptographic: do not load
+// programs that may have been crafted to collide into one client.
 typedef struct hlorun_fingerprint {
   uint64_t high, low;
 } hlorun_fingerprint;
@@ -71,7 +74,7 @@ HLORUN_API hlorun_status hlorun_client_unload(hlorun_client *client, hlorun_fing
                                               hlorun_error *err);
 
 // Prints the program as StableHLO text, with exact constants, and hands it to `write` in one piece
-// or more. That returns false to stop with HLORUN_SYSTEM_ERROR. Thread-safe.
+// or more, with no final NUL. That returns false to stop with HLORUN_SYSTEM_ERROR. Thread-safe.
 HLORUN_API hlorun_status hlorun_program_print(const hlorun_program *program,
                                               bool (*write)(void *user_data, const char *text,
                                                             size_t size),

@@ -18,7 +18,8 @@ typedef enum hlorun_constraint {
   HLORUN_UNCONSTRAINED = 0,
   HLORUN_BY_RANK = 1,
   HLORUN_BY_SHAPE = 2,
-  HLORUN_BY_VALUE = 3  // a scalar or vector, whose contents become constants
+  HLORUN_BY_VALUE = 3,  // a scalar or vector, whose contents become constants
+  HLORUN_CONSTRAINT_MAX_ENUM = 0x7FFFFFFF
 } hlorun_constraint;
 
 // An element of hlorun_compile_options.arguments. All elements have the same struct_size.
@@ -28,11 +29,11 @@ struct hlorun_argument_setting {
   size_t position;   // in the program's signature
   // A narrower type, such as "tensor<128x?xf32>". "128x256xf32" and "128x256" serve too.
   const char *type;
+  hlorun_constraint constraint;  // beside the program's own rt.constraint
   // A constant in place of the argument, which the function then does not take. It is copied, and
   // `value_size` must be the argument's byte_size.
   const void *value;
   size_t value_size;
-  hlorun_constraint constraint;  // beside the program's own rt.constraint
 };
 
 // A value for a dimension variable, or for another jax.global_constant.
@@ -61,7 +62,7 @@ typedef enum hlorun_specialization_mode {
 // Only the library makes these, and later releases add fields at the end.
 typedef struct hlorun_specialization {
   uint64_t number;                    // counts the function's compilations, from 0
-  const hlorun_signature *signature;  // the types of the arguments and results, all static
+  const hlorun_signature *signature;  // all static, and with the bound arguments too
   void *call_data;                    // hlorun_call_options.user_data of the call that asked first
 } hlorun_specialization;
 
@@ -69,8 +70,11 @@ typedef struct hlorun_task hlorun_task;  // one compilation
 
 struct hlorun_specialization_options {
   size_t struct_size;
+  hlorun_specialization_mode mode;
   // The cache evicts what has gone unused longest, to stay within these. It keeps the newest
-  // specialization whatever its size. By default 256 specializations and 1 GiB.
+  // specialization whatever its size. Workspaces are kept between calls in at most half of the
+  // bytes; a call allocates one that does not fit. By default 256 specializations, and 2 GiB more
+  // than three times the bound weights.
   size_t max_count, max_bytes;
   // Must see to it that hlorun_task_run(task) is called once, now or later, on any thread that is
   // not waiting for it. `about` lasts until then. By default, a caller that has to wait compiles,
@@ -80,10 +84,10 @@ struct hlorun_specialization_options {
   // HLORUN_CANCELLED if the specialization was evicted before its turn came.
   void (*listen)(void *user_data, const hlorun_specialization *about, const hlorun_error *failure);
   void *user_data;
-  hlorun_specialization_mode mode;
 };
 
-// Compiles, and frees the task. It may outlive the handles of its function and client.
+// Compiles, and frees the task. It may outlive the handles of its function and client. Any thread
+// may run it.
 HLORUN_API void hlorun_task_run(hlorun_task *task);
 
 // Waits until no task of the function is pending and the listener has heard of each. Not for a
@@ -116,8 +120,8 @@ HLORUN_API hlorun_status hlorun_function_infer(hlorun_function *function,
                                                hlorun_signature **out, hlorun_error *err);
 
 // The static function for such inputs, compiled if it is not in the cache. It takes the same
-// arguments, ignores those whose values it has, and stays usable after an eviction. The caller
-// frees *out with hlorun_function_free.
+// arguments, ignores those whose values it has, keeps workspaces of its own, and stays usable after
+// an eviction. The caller frees *out with hlorun_function_free.
 HLORUN_API hlorun_status hlorun_function_specialize(hlorun_function *function,
                                                     const hlorun_shape *shapes,
                                                     const void *const *values, size_t count,
@@ -131,14 +135,14 @@ typedef enum hlorun_statistic {
   HLORUN_CACHE_MISSES = 1,
   HLORUN_CACHE_EVICTIONS = 2,
   HLORUN_CACHE_COUNT = 3,         // specializations held now
-  HLORUN_CACHE_BYTES = 4,         // their code, graphs and packed weights
+  HLORUN_CACHE_BYTES = 4,         // their code, graphs, packed weights and workspaces
   HLORUN_CACHE_SHARED_BYTES = 5,  // the packed weights among those, each form counted once
   HLORUN_COMPILATIONS = 6,        // tasks made so far
   HLORUN_PENDING_COMPILATIONS = 7,
   HLORUN_DEFAULT_CALLS = 8  // calls that the default executable answered
 } hlorun_statistic;
 
-// 0 for a static function. Thread-safe.
+// 0 for a static function, or a statistic that this release lacks. Thread-safe.
 HLORUN_API uint64_t hlorun_function_statistic(const hlorun_function *function,
                                               hlorun_statistic statistic);
 

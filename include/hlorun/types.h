@@ -1,4 +1,4 @@
-// Plain types that every part of hlorun shares. Enumerators keep their values in all releases.
+// Plain types that every part of hlorun shares. The conventions of hlorun.h hold here.
 #ifndef HLORUN_TYPES_H
 #define HLORUN_TYPES_H
 
@@ -27,7 +27,8 @@ typedef enum hlorun_status {
   HLORUN_INTERNAL_ERROR = 7,
   HLORUN_CHECK_FAILED = 8,  // a `check` op found a value that is not as expected
   HLORUN_CANCELLED = 9,     // the work was called off before its end
-  HLORUN_TIMED_OUT = 10
+  HLORUN_TIMED_OUT = 10,
+  HLORUN_STATUS_MAX_ENUM = 0x7FFFFFFF
 } hlorun_status;
 
 // Filled by a call that fails, untouched by one that succeeds. It owns nothing, and may be NULL.
@@ -72,11 +73,13 @@ typedef enum hlorun_dtype {
   HLORUN_F8E5M2 = 28,
   HLORUN_F8E5M2FNUZ = 29,
   HLORUN_F8E8M0FNU = 30,
-  HLORUN_TF32 = 31  // an f32 whose low 13 bits are zero
+  HLORUN_TF32 = 31,  // an f32 whose low 13 bits are zero
+  HLORUN_DTYPE_MAX_ENUM = 0x7FFFFFFF
 } hlorun_dtype;
 
 // Memory hooks, called from any thread that uses the client. `alignment` is a power of two, at
-// most 64. `allocate` returns NULL on failure; `release` never gets NULL.
+// most 64, and `size` is never 0. `allocate` returns NULL on failure; `release` never gets NULL.
+// Neither may call the library.
 typedef struct hlorun_allocator {
   void *(*allocate)(void *user_data, size_t size, size_t alignment);
   void (*release)(void *user_data, void *memory);

@@ -6,6 +6,7 @@
 #include "api/donation.h"
 #include "api/program.h"
 #include "cpu/c/c.h"
+#include "passes/refine.h"
 
 struct hlorun_aot {
   hlorun_client *client;
@@ -22,56 +23,69 @@ static const char **names_of(const port_list *ports, arena *memory) {
   return names;
 }
 
+typedef struct generation {
+  const hlorun_aot_options *options;
+  arena memory;
+  hlorun_program *refined;  // or NULL, if the entry serves as it is
+  hlorun_error *err;
+} generation;
+
 static hlorun_status check_static(const port_list *arguments, hlorun_error *err) {
   for (int i = 0; i < arguments->count; i++) {
     const hlorun_tensor_info *info = &arguments->items[i].info;
-    bool is_open = info->rank == HLORUN_DYNAMIC;
-    for (int d = 0; d < info->rank; d++) is_open |= info->dims[d] == HLORUN_DYNAMIC;
-    char type[160];
-    if (is_open)
+    if (!tensor_is_static(info))
       return FAIL_ARGUMENT(err,
                            "%s is %s, and C output needs fixed shapes: give its shape first, "
                            "through hlorun_program_refine",
-                           port_label_of(arguments, (size_t)i).text,
-                           hlorun_type_name(info, type, sizeof type));
+                           port_label_of(arguments, (size_t)i).text, tensor_type_name(info).text);
   }
   return HLORUN_OK;
 }
 
-static hlorun_status mark_bound(const hlorun_signature *entry, const hlorun_aot_options *options,
-                                bool *is_bound, hlorun_error *err) {
-  for (size_t i = 0; i < options->bound_count; i++) {
-    size_t index = options->bound[i];
-    TRY(port_check_index(entry, index, err));
-    if (is_bound[index])
-      return FAIL_ARGUMENT(err, "%s is bound twice", port_label_of(&entry->arguments, index).text);
-    is_bound[index] = true;
-  }
+// The options count positions in `entry`. `taken` is that, perhaps without its platform index.
+static hlorun_status mark_bound(const generation *g, const hlorun_signature *entry,
+                                const hlorun_signature *taken, bool *is_bound) {
+  for (size_t i = 0; i < g->options->bound_count; i++)
+    TRY(port_mark_bound(entry, g->options->bound[i], is_bound, g->err));
+  for (int from = 0, to = 0; to < taken->arguments.count; from++)
+    if (entry->arguments.items[from].origin == taken->arguments.items[to].origin)
+      is_bound[to++] = is_bound[from];
   return HLORUN_OK;
 }
 
-static hlorun_status generate(hlorun_program *program, const hlorun_aot_options *options,
-                              arena *memory, c_files *out, hlorun_error *err) {
+static hlorun_status refine_if_needed(generation *g, hlorun_program *program,
+                                      const hlorun_signature *entry) {
+  refine_needs needs;
+  TRY(refine_find_needs(&program->module, entry->source, &g->memory, &needs, g->err));
+  hlorun_compile_options options = {.struct_size = sizeof options, .entry = g->options->entry};
+  return needs.refinement ? hlorun_program_refine(program, &options, &g->refined, g->err)
+                          : HLORUN_OK;
+}
+
+static hlorun_status generate(generation *g, hlorun_program *program, c_files *out) {
   const hlorun_signature *entry = NULL;
-  TRY(hlorun_program_find_signature(program, options->entry, &entry, err));
-  TRY(check_static(&entry->arguments, err));
+  TRY(hlorun_program_find_signature(program, g->options->entry, &entry, g->err));
+  TRY(check_static(&entry->arguments, g->err));
+  TRY(refine_if_needed(g, program, entry));
+  const hlorun_signature *taken = g->refined ? &g->refined->signatures[0] : entry;
+  arena *memory = &g->memory;
   bool *is_bound = ARENA_ARRAY(memory, bool, entry->arguments.count);
-  int *donors = ARENA_ARRAY(memory, int, entry->results.count);
+  int *donors = ARENA_ARRAY(memory, int, taken->results.count);
   c_request request = {.allocator = memory->allocator,
-                       .module = &program->module,
-                       .entry = entry->source,
-                       .name = options->name,
-                       .targets = (unsigned)options->targets,
-                       .argument_names = names_of(&entry->arguments, memory),
-                       .result_names = names_of(&entry->results, memory),
+                       .module = g->refined ? &g->refined->module : &program->module,
+                       .entry = taken->source,
+                       .name = g->options->name,
+                       .targets = (unsigned)g->options->targets,
+                       .argument_names = names_of(&taken->arguments, memory),
+                       .result_names = names_of(&taken->results, memory),
                        .is_bound = is_bound,
                        .donors = donors};
-  if (memory->failed) return FAIL_NO_MEMORY(err);
-  TRY(mark_bound(entry, options, is_bound, err));
-  TRY(donation_pair(entry, NULL, 0, memory, donors, err));
-  for (int i = 0; i < entry->results.count; i++)
+  if (memory->failed) return FAIL_NO_MEMORY(g->err);
+  TRY(mark_bound(g, entry, taken, is_bound));
+  TRY(donation_pair(taken, NULL, 0, memory, donors, g->err));
+  for (int i = 0; i < taken->results.count; i++)
     if (donors[i] >= 0 && is_bound[donors[i]]) donors[i] = -1;
-  return c_generate(&request, out, err);
+  return c_generate(&request, out, g->err);
 }
 
 hlorun_status hlorun_aot_generate(hlorun_program *program, const hlorun_aot_options *options,
@@ -91,11 +105,12 @@ hlorun_status hlorun_aot_generate(hlorun_program *program, const hlorun_aot_opti
   hlorun_aot *aot = client_new_handle(program->client, sizeof *aot);
   if (!aot) return FAIL_NO_MEMORY(err);
   aot->client = program->client;
-  arena memory = {.allocator = program->client->context.allocator};
+  generation g = {&chosen, {.allocator = program->client->context.allocator}, .err = err};
   fenv_t found = enter_default_float_environment();
-  hlorun_status status = generate(program, &chosen, &memory, &aot->files, err);
+  hlorun_status status = generate(&g, program, &aot->files);
   fesetenv(&found);
-  arena_free(&memory);
+  hlorun_program_free(g.refined);
+  arena_free(&g.memory);
   if (status == HLORUN_OK)
     *out = aot;
   else
@@ -103,9 +118,9 @@ hlorun_status hlorun_aot_generate(hlorun_program *program, const hlorun_aot_opti
   return status;
 }
 
-const char *hlorun_aot_source(const hlorun_aot *aot) { return aot->files.source.data; }
-const char *hlorun_aot_header(const hlorun_aot *aot) { return aot->files.header.data; }
-uint64_t hlorun_aot_targets(const hlorun_aot *aot) { return aot->files.targets; }
+const char *hlorun_aot_source(const hlorun_aot *aot) { return aot ? aot->files.source.data : ""; }
+const char *hlorun_aot_header(const hlorun_aot *aot) { return aot ? aot->files.header.data : ""; }
+uint64_t hlorun_aot_targets(const hlorun_aot *aot) { return aot ? aot->files.targets : 0; }
 
 void hlorun_aot_free(hlorun_aot *aot) {
   if (!aot) return;

@@ -5,7 +5,6 @@
 
 hlorun_status argument_order_digest(const hlorun_load_options *options, digest *fingerprint,
                                     hlorun_error *err) {
-  if (options->argument_count > 0) REQUIRE(options->arguments, err);
   for (size_t i = 0; i < options->argument_count; i++) {
     const hlorun_argument_source *source = &options->arguments[i];
     REQUIRE(source->name, err);

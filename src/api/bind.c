@@ -41,12 +41,7 @@ static hlorun_status gather_weights(binding *b, hlorun_error *err) {
   for (int i = 0; i < source->weights.count; i++)
     if (!LIST_PUSH(&b->scratch, &b->weights, source->weights.items[i])) return FAIL_NO_MEMORY(err);
   for (size_t i = 0; i < b->count; i++) {
-    size_t index = b->indices[i];
-    TRY(port_check_index(&source->signature, index, err));
-    if (is_taken[index])
-      return FAIL_ARGUMENT(err, "%s is bound twice",
-                           port_label_of(&source->signature.arguments, index).text);
-    is_taken[index] = true;
+    TRY(port_mark_bound(&source->signature, b->indices[i], is_taken, err));
     if (!LIST_PUSH(&b->scratch, &b->weights, (weight){0})) return FAIL_NO_MEMORY(err);
     TRY(take_weight(b, i, &b->weights.items[b->weights.count - 1], err));
   }

@@ -9,6 +9,7 @@ hlorun_buffer *buffer_new(hlorun_client *client, const hlorun_tensor_info *type)
   buffer->client = client;
   buffer->info = *type;
   buffer->info.name = "";
+  buffer->info.bounds = NULL;
   buffer->info.dims = buffer->dims;
   int64_t stride = 1;
   for (int d = rank - 1; d >= 0; d--) {
@@ -99,6 +100,7 @@ hlorun_status hlorun_buffer_wrap(hlorun_client *client, hlorun_dtype dtype, int 
   if (!*out) return FAIL_NO_MEMORY(err);
   (*out)->space = &host_memory;
   (*out)->memory = data;
+  (*out)->is_wrapped = true;
   return HLORUN_OK;
 }
 
@@ -123,8 +125,7 @@ hlorun_status hlorun_buffer_adopt(hlorun_client *client, hlorun_dtype dtype, int
 }
 
 void hlorun_buffer_mark_mapped(hlorun_buffer *buffer) {
-  if (buffer && buffer->space == &host_memory && !buffer->owns_memory)
-    buffer->is_mapped = buffer->read_only = true;
+  if (buffer && buffer->is_wrapped) buffer->is_mapped = buffer->read_only = true;
 }
 
 void hlorun_buffer_free(hlorun_buffer *buffer) {
@@ -137,12 +138,13 @@ void hlorun_buffer_free(hlorun_buffer *buffer) {
 }
 
 const hlorun_tensor_info *hlorun_buffer_info(const hlorun_buffer *buffer) {
+  if (!buffer) return NULL;
   if (buffer->shape_is_pending) buffer_await(buffer, false, NULL);
   return &buffer->info;
 }
 
 void *hlorun_buffer_data(const hlorun_buffer *buffer) {
-  bool is_ready = buffer_await(buffer, false, NULL) == HLORUN_OK;
+  bool is_ready = buffer && buffer_await(buffer, false, NULL) == HLORUN_OK;
   return is_ready && buffer->space == &host_memory ? buffer->memory : NULL;
 }
 

@@ -17,7 +17,7 @@ struct hlorun_buffer {
   hlorun_tensor_info info;
   const engine_memory *space;  // NULL for a pending result, and for one whose call failed
   void *memory;
-  bool owns_memory, read_only, is_mapped;
+  bool owns_memory, read_only, is_wrapped, is_mapped;
   bool shape_is_pending;  // never changes: `info` may be read only after the buffer's first writer
   lender lender;
   use_queue uses;

@@ -26,7 +26,7 @@ void cache_close(cache *c) {
   cache_reclaim(c);
   for (workspace *w = c->readers.all; w; w = w->next) {
     memory_release(c->readers.allocator, reader_in(w)->key);
-    memory_release(c->readers.allocator, reader_in(w)->scratch);
+    cache_release_scratch(c, reader_in(w));
   }
   workspace_cache_free(&c->readers);
   arena_free(&c->tables);
@@ -126,5 +126,40 @@ void cache_reclaim(cache *c) {
       *link = entry->next_retired;
       c->free_entry(entry);
     }
+  }
+}
+
+void cache_release_scratch(cache *c, cache_reader *reader) {
+  memory_release(c->readers.allocator, reader->scratch);
+  c->scratch_bytes -= reader->scratch_size;
+  reader->scratch = NULL;
+  reader->scratch_size = 0;
+}
+
+void cache_release_idle_scratch(cache *c, size_t size) {
+  for (workspace *w = c->readers.all; w; w = w->next) {
+    if (!workspace_try_take(w)) continue;
+    if (reader_in(w)->scratch_size > size) cache_release_scratch(c, reader_in(w));
+    workspace_return(w);
+  }
+}
+
+static bool reserve_scratch(cache *c, size_t size, size_t limit) {
+  for (size_t kept = c->scratch_bytes; size <= limit - kept;)
+    if (atomic_compare_exchange_weak(&c->scratch_bytes, &kept, kept + size)) return true;
+  return false;
+}
+
+void cache_keep_scratch(cache *c, cache_reader *reader, char *memory, size_t size, size_t limit) {
+  bool fits = reserve_scratch(c, size, limit);
+  if (!fits && size <= limit) {  // what a burst of callers left behind gives way
+    cache_release_idle_scratch(c, 0);
+    fits = reserve_scratch(c, size, limit);
+  }
+  if (fits) {
+    reader->scratch = memory;
+    reader->scratch_size = size;
+  } else {
+    memory_release(c->readers.allocator, memory);
   }
 }

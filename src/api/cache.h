@@ -50,16 +50,18 @@ typedef struct cache {
   _Atomic(cache_table *) table;
   workspace_cache readers;
   _Alignas(MEMORY_ALIGNMENT) _Atomic uint64_t clock;  // advances when another entry is used
-  // The owner's lock guards the rest, and is needed for the functions that are not inline.
+  atomic_size_t bytes, scratch_bytes;                 // of the listed entries, and of the readers
+  // The owner's lock guards the rest.
   _Alignas(MEMORY_ALIGNMENT) arena tables;  // old ones too, which a reader may still be in
   cache_entry *retired;
-  size_t count, bytes;
+  size_t count;
   void (*free_entry)(cache_entry *entry);
 } cache;
 
 bool cache_open(cache *c, const hlorun_allocator *allocator, void (*free_entry)(cache_entry *));
 void cache_close(cache *c);
 
+// These need the owner's lock.
 cache_entry *cache_find(cache *c, const cache_key *key);
 bool cache_insert(cache *c, cache_entry *entry);  // false when memory runs out
 void cache_add_bytes(cache *c, cache_entry *entry, size_t bytes);
@@ -68,6 +70,14 @@ void cache_remove(cache *c, cache_entry *entry);
 cache_entry *cache_choose_victim(cache *c);
 // Frees the removed entries that nothing uses.
 void cache_reclaim(cache *c);
+
+// These need no lock. `reader` is the caller's own.
+void cache_release_scratch(cache *c, cache_reader *reader);
+// Frees the scratch memory of the idle readers that have more than `size` bytes of it.
+void cache_release_idle_scratch(cache *c, size_t size);
+// Gives the memory to a reader that has none, if all readers together then have at most `limit`
+// bytes. Otherwise frees it.
+void cache_keep_scratch(cache *c, cache_reader *reader, char *memory, size_t size, size_t limit);
 
 static inline cache_reader *reader_in(workspace *w) { return (cache_reader *)w->memory; }
 

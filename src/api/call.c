@@ -28,9 +28,7 @@ HOT_INLINE hlorun_status open_frame(hlorun_function *function, char *memory, cal
   frame->borrowed = NULL;
   if (!memory) {
     frame->borrowed = workspace_borrow(&function->workspaces);
-    if (!frame->borrowed)
-      return FAIL(err, HLORUN_OUT_OF_MEMORY, NO_LOC, "out of memory for a workspace of %zu bytes",
-                  function->workspaces.size);
+    if (!frame->borrowed) return FAIL_NO_WORKSPACE(err, function->workspaces.size);
     memory = frame->borrowed->memory;
   }
   frame->inputs = (const void **)memory;

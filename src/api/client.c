@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/monotonic.h"
-
 #include "cpu/kernel/executable.h"
 #include "pjrt/host.h"
 
@@ -118,6 +117,7 @@ static void release_client(hlorun_client *client) {
 }
 
 void hlorun_client_wait(hlorun_client *client) {
+  if (!client) return;
   task_queue_drain(&client->calls);  // first, since calls start compilations
   task_queue_drain(&client->compilations);
 }
@@ -130,11 +130,11 @@ void hlorun_client_free(hlorun_client *client) {
 }
 
 const char *hlorun_client_fallback_reason(const hlorun_client *client) {
-  return client->fallback_reason;
+  return client ? client->fallback_reason : NULL;
 }
 
 int hlorun_client_thread_count(const hlorun_client *client) {
-  return pool_thread_count(client->context.pool);
+  return client ? pool_thread_count(client->context.pool) : 0;
 }
 
 void *client_new_handle(hlorun_client *client, size_t size) {

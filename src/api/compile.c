@@ -16,11 +16,11 @@ typedef struct request {
 
 static hlorun_status read_arguments(request *r, hlorun_error *err) {
   size_t count = r->options.argument_count;
-  const char *given = (const char *)r->options.arguments;
   hlorun_argument_setting *settings = ARENA_ARRAY(&r->scratch, hlorun_argument_setting, count);
   if (!settings) return FAIL_NO_MEMORY(err);
-  for (size_t i = 0; i < count; given += settings[i++].struct_size)
-    TRY(READ_OPTIONS(hlorun_argument_setting, given, &settings[i], err));
+  TRY(READ_OPTION_LIST(hlorun_argument_setting, r->options.arguments, count, settings, err));
+  for (size_t i = 0; i < count; i++)
+    if (settings[i].value_size > 0) REQUIRE(settings[i].value, err);
   r->options.arguments = settings;
   return HLORUN_OK;
 }

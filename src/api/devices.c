@@ -3,10 +3,12 @@
 #include "pjrt/tensor.h"
 
 const char *hlorun_client_platform(const hlorun_client *client) {
+  if (!client) return "";
   return client->context.plugin ? client->context.plugin->platform : "cpu (built in)";
 }
 
 size_t hlorun_client_device_count(const hlorun_client *client) {
+  if (!client) return 0;
   return client->context.plugin ? (size_t)client->context.plugin->local_count : 1;
 }
 

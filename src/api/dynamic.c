@@ -1,6 +1,7 @@
 #include "api/dynamic.h"
 
-enum { DEFAULT_MAX_COUNT = 256, DEFAULT_MAX_BYTES = 1 << 30 };
+enum { DEFAULT_MAX_COUNT = 256, DEFAULT_PACKED_FORMS = 3 };
+#define DEFAULT_SPARE_BYTES ((size_t)2 << 30)
 
 static const char *const constraint_names[] = {"", "rank", "shape", "value"};
 
@@ -37,6 +38,14 @@ static hlorun_status find_open_arguments(dynamic_function *d, hlorun_error *err)
                        unresolved.text);
 }
 
+// With no room for its packed weights, a large model would compile anew at each change of shape.
+static size_t default_max_bytes(weight_list weights) {
+  size_t bytes = DEFAULT_SPARE_BYTES;
+  for (int i = 0; i < weights.count; i++)
+    bytes += DEFAULT_PACKED_FORMS * weights.items[i].buffer->info.byte_size;
+  return bytes;
+}
+
 static hlorun_status add_dynamic_part(hlorun_function *function, outline *o, weight_list weights,
                                       const hlorun_specialization_options *options,
                                       hlorun_error *err) {
@@ -49,8 +58,8 @@ static hlorun_status add_dynamic_part(hlorun_function *function, outline *o, wei
   d->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   d->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
   d->options = *options;
-  if (options->max_count == 0) d->options.max_count = DEFAULT_MAX_COUNT;
-  if (options->max_bytes == 0) d->options.max_bytes = DEFAULT_MAX_BYTES;
+  d->max_count = options->max_count ? options->max_count : DEFAULT_MAX_COUNT;
+  d->max_bytes = options->max_bytes ? options->max_bytes : default_max_bytes(weights);
   if (!cache_open(&d->cache, allocator, specialization_free)) return FAIL_NO_MEMORY(err);
   d->shared = block_store_create(allocator);
   d->bound = ARENA_ARRAY(&function->memory, refine_argument, function->whole->arguments.count);
@@ -114,40 +123,41 @@ void dynamic_free(dynamic_function *d) {
 }
 
 bool hlorun_function_is_dynamic(const hlorun_function *function) {
-  return function->dynamic != NULL;
+  return function && function->dynamic;
 }
 
 hlorun_constraint hlorun_function_constraint(const hlorun_function *function,
                                              size_t argument_index) {
+  if (!hlorun_function_is_dynamic(function)) return HLORUN_UNCONSTRAINED;
   const port_list *arguments = &function->signature.arguments;
-  if (!function->dynamic || argument_index >= (size_t)arguments->count) return HLORUN_UNCONSTRAINED;
+  if (argument_index >= (size_t)arguments->count) return HLORUN_UNCONSTRAINED;
   return arguments->items[argument_index].constraint;
 }
 
 const char *hlorun_function_constant_name(const hlorun_function *function, size_t index) {
-  if (!function->dynamic) return NULL;
+  if (!hlorun_function_is_dynamic(function)) return NULL;
   const refine_needs *needs = &function->dynamic->outline->needs;
   return index < (size_t)needs->constant_count ? needs->constant_names[index] : NULL;
 }
 
 void hlorun_function_wait(hlorun_function *function) {
+  if (!hlorun_function_is_dynamic(function)) return;
   dynamic_function *d = function->dynamic;
-  if (!d) return;
   pthread_mutex_lock(&d->lock);
   while (d->pending > 0) pthread_cond_wait(&d->changed, &d->lock);
   pthread_mutex_unlock(&d->lock);
 }
 
 uint64_t hlorun_function_statistic(const hlorun_function *function, hlorun_statistic statistic) {
+  if (!hlorun_function_is_dynamic(function)) return 0;
   dynamic_function *d = function->dynamic;
-  if (!d) return 0;
   pthread_mutex_lock(&d->lock);
   uint64_t counts[] = {
       [HLORUN_CACHE_HITS] = d->hits,
       [HLORUN_CACHE_MISSES] = d->misses,
       [HLORUN_CACHE_EVICTIONS] = d->evictions,
       [HLORUN_CACHE_COUNT] = d->cache.count,
-      [HLORUN_CACHE_BYTES] = d->cache.bytes + d->shared->bytes,
+      [HLORUN_CACHE_BYTES] = dynamic_bytes(d),
       [HLORUN_CACHE_SHARED_BYTES] = d->shared->bytes,
       [HLORUN_COMPILATIONS] = d->compilations,
       [HLORUN_PENDING_COMPILATIONS] = d->pending,

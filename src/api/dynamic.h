@@ -18,7 +18,8 @@ typedef struct dynamic_function {
   cache cache;
   hlorun_function *function;
   outline *outline;
-  hlorun_specialization_options options;  // with the defaults filled in
+  hlorun_specialization_options options;  // as given
+  size_t max_count, max_bytes;            // with the defaults filled in
   LIST(open_argument) open;
   LIST(int) closed;             // the other arguments
   refine_argument *bound;       // by position: what the weights fix
@@ -72,6 +73,12 @@ typedef struct obtained {
 hlorun_status specialization_obtain(dynamic_function *d, const cache_key *key, want wanted,
                                     void *call_data, obtained *out, hlorun_error *err);
 void specialization_free(cache_entry *entry);
+// Evicts, if scratch memory has taken the cache past its bytes. Only then does it take the lock.
+void specialization_make_room(dynamic_function *d);
+
+static inline size_t dynamic_bytes(const dynamic_function *d) {
+  return d->cache.bytes + d->cache.scratch_bytes + d->shared->bytes;
+}
 
 // Marks the functions that are default executables, among the bits of hlorun_compile_flag.
 #define FUNCTION_IS_INTERIM ((uint64_t)1 << 63)

@@ -1,4 +1,5 @@
-// From the inputs of a call to their specialization. A hit takes no lock and allocates nothing.
+// From the inputs of a call to their specialization. A hit whose workspace is there takes no
+// lock and allocates nothing.
 #include "api/call.h"
 #include "api/dynamic.h"
 
@@ -120,18 +121,23 @@ static hlorun_status obtain(dynamic_function *d, const call *c, const cache_key 
   return specialization_obtain(d, key, wanted, c->options.user_data, out, err);
 }
 
-static hlorun_status grow_scratch(const dynamic_function *d, cache_reader *reader, size_t size,
-                                  hlorun_error *err) {
-  memory_release(d->cache.readers.allocator, reader->scratch);
-  reader->scratch = memory_allocate(d->cache.readers.allocator, size);
-  reader->scratch_size = reader->scratch ? size : 0;
-  if (reader->scratch) return HLORUN_OK;
-  return FAIL(err, HLORUN_OUT_OF_MEMORY, NO_LOC, "out of memory for a workspace of %zu bytes",
-              size);
+// Scratch memory may take half of the cache's bytes. Beyond that, allocating it for each call costs
+// less than compiling again what it would evict.
+static hlorun_status run_on_new_scratch(dynamic_function *d, cache_reader *reader,
+                                        hlorun_function *chosen, const call *c, hlorun_error *err) {
+  size_t size = chosen->workspaces.size;
+  cache_release_scratch(&d->cache, reader);
+  char *memory = memory_allocate(d->cache.readers.allocator, size);
+  if (!memory) return FAIL_NO_WORKSPACE(err, size);
+  hlorun_status status = call_static(chosen, c, memory, err);
+  cache_leave(reader);
+  cache_keep_scratch(&d->cache, reader, memory, size, d->max_bytes / 2);
+  if (reader->scratch) specialization_make_room(d);
+  return status;
 }
 
-HOT_INLINE hlorun_status run(const dynamic_function *d, cache_reader *reader,
-                             hlorun_function *chosen, const call *c, hlorun_error *err) {
+HOT_INLINE hlorun_status run(dynamic_function *d, cache_reader *reader, hlorun_function *chosen,
+                             const call *c, hlorun_error *err) {
   if (chosen->flags & FUNCTION_IS_INTERIM) count_one(&reader->default_calls);
   // The shapes in the key are known to match. The others are not, where the caller states them.
   for (int i = 0; !c->on_buffers && i < d->closed.count; i++)
@@ -141,7 +147,7 @@ HOT_INLINE hlorun_status run(const dynamic_function *d, cache_reader *reader,
     return call_static(chosen, c, c->options.workspace, err);
   }
   if (reader->scratch_size < chosen->workspaces.size)
-    TRY(grow_scratch(d, reader, chosen->workspaces.size, err));
+    return run_on_new_scratch(d, reader, chosen, c, err);
   return call_static(chosen, c, reader->scratch, err);
 }
 
@@ -192,6 +198,7 @@ static hlorun_status obtain_for_shapes(hlorun_function *function, const hlorun_s
   }
   workspace *w = workspace_borrow(&d->cache.readers);
   if (!w) return FAIL_NO_MEMORY(err);
+  cache_leave(reader_in(w));
   cache_key key;
   hlorun_status status = make_key(d, reader_in(w), &c, &key, err);
   if (status == HLORUN_OK) status = obtain(d, &c, &key, wanted, out, err);
@@ -206,8 +213,10 @@ hlorun_status hlorun_function_specialize(hlorun_function *function, const hlorun
   REQUIRE(function, err);
   obtained found = {0};
   TRY(obtain_for_shapes(function, shapes, values, count, WANT_COMPILED, &found, err));
-  *out = found.function;
-  return HLORUN_OK;
+  // A function of its own over the same code, or the cache would be left with its workspaces.
+  hlorun_status status = hlorun_function_bind(found.function, NULL, NULL, 0, out, err);
+  hlorun_function_free(found.function);
+  return status;
 }
 
 // The signature belongs to a function: the static one, or one that has nothing but a signature.

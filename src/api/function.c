@@ -156,11 +156,11 @@ void hlorun_function_free(hlorun_function *function) {
 }
 
 const hlorun_signature *hlorun_function_signature(const hlorun_function *function) {
-  return &function->signature;
+  return function ? &function->signature : NULL;
 }
 
 ptrdiff_t hlorun_function_donor(const hlorun_function *function, size_t result_index) {
-  if (result_index >= (size_t)function->signature.results.count) return -1;
+  if (!function || result_index >= (size_t)function->signature.results.count) return -1;
   // Binding only ever moves an argument towards the front.
   const port_list *arguments = &function->signature.arguments;
   int position = function->donors[result_index];
@@ -170,21 +170,22 @@ ptrdiff_t hlorun_function_donor(const hlorun_function *function, size_t result_i
 }
 
 hlorun_engine hlorun_function_engine(const hlorun_function *function) {
-  return function->engine->kind;
+  return function ? function->engine->kind : HLORUN_ENGINE_DEFAULT;
 }
 
 const char *hlorun_function_target(const hlorun_function *function) {
-  return function->executable.target;
+  return function ? function->executable.target : "";
 }
 
 size_t hlorun_function_evaluator_steps(const hlorun_function *function) {
-  return function->executable.evaluator_steps;
+  return function ? function->executable.evaluator_steps : 0;
 }
 
 const char *hlorun_function_plan(const hlorun_function *function) {
-  return function->plan.data ? function->plan.data : "";
+  return function && function->plan.data ? function->plan.data : "";
 }
 
 size_t hlorun_function_workspace_size(const hlorun_function *function) {
+  if (!function) return 0;
   return (size_t)round_up((int64_t)function->workspaces.size, HLORUN_WORKSPACE_ALIGNMENT);
 }

@@ -36,6 +36,7 @@ hlorun_status hlorun_future_wait(hlorun_future *future, hlorun_error *err) {
 }
 
 bool hlorun_future_poll(hlorun_future *future, double seconds) {
+  if (!future) return false;
   hlorun_client *client = future->client;
   bool may_wait = seconds > 0;
   int64_t deadline = may_wait ? nanoseconds_after(seconds) : 0;
@@ -68,7 +69,8 @@ hlorun_status hlorun_future_on_ready(hlorun_future *future, hlorun_future_callba
 }
 
 void hlorun_future_cancel(hlorun_future *future) {
-  atomic_compare_exchange_strong(&future->interrupt, &(int){HLORUN_OK}, HLORUN_CANCELLED);
+  if (future)
+    atomic_compare_exchange_strong(&future->interrupt, &(int){HLORUN_OK}, HLORUN_CANCELLED);
 }
 
 void hlorun_future_free(hlorun_future *future) {

@@ -62,6 +62,12 @@ static inline fenv_t enter_default_float_environment(void) {
 hlorun_status read_options(const char *type_name, const void *given, void *out, size_t size,
                            hlorun_error *err);
 
+// Likewise for an array, whose elements all have one struct_size.
+#define READ_OPTION_LIST(type, given, count, out, err) \
+  read_option_list(#type, given, count, out, sizeof(type), err)
+hlorun_status read_option_list(const char *type_name, const void *given, size_t count, void *out,
+                               size_t size, hlorun_error *err);
+
 hlorun_status check_flags(uint64_t flags, uint64_t known, hlorun_error *err);
 
 #endif

@@ -4,7 +4,6 @@
 #include "api/argument_order.h"
 #include "api/program.h"
 #include "base/file.h"
-#include "ir/print.h"
 #include "read/read.h"
 
 // A program's signatures may hold a tensor for each of its bytes, and this many more.
@@ -30,10 +29,9 @@ static hlorun_status read_into(hlorun_program *program, const file_contents *fil
   return program_describe(program, (int64_t)file->size + SPARE_SIGNATURE_BUDGET, err);
 }
 
-static hlorun_status load(hlorun_client *client, const file_contents *file, const char *path,
-                          const hlorun_load_options *options, hlorun_program **out,
-                          hlorun_error *err) {
-  TRY(check_flags(options->flags, HLORUN_KEEP_LOADED, err));
+static hlorun_status find_or_read(hlorun_client *client, const file_contents *file,
+                                  const char *path, const hlorun_load_options *options,
+                                  hlorun_program **out, hlorun_error *err) {
   bool keep = options->flags & HLORUN_KEEP_LOADED;
   const char *name = options->name ? options->name : "";
   registry_entry wanted = {digest_of(file->data, file->size, LOADED_FROM_BYTES), .key = name,
@@ -53,15 +51,38 @@ static hlorun_status load(hlorun_client *client, const file_contents *file, cons
   return program_deliver(status, program, out);
 }
 
+static hlorun_status read_load_options(const hlorun_load_options *given, arena *scratch,
+                                       hlorun_load_options *options, hlorun_error *err) {
+  TRY(READ_OPTIONS(hlorun_load_options, given, options, err));
+  TRY(check_flags(options->flags, HLORUN_KEEP_LOADED, err));
+  size_t count = options->argument_count;
+  if (count == 0) return HLORUN_OK;
+  REQUIRE(options->arguments, err);
+  hlorun_argument_source *sources = ARENA_ARRAY(scratch, hlorun_argument_source, count);
+  if (!sources) return FAIL_NO_MEMORY(err);
+  TRY(READ_OPTION_LIST(hlorun_argument_source, options->arguments, count, sources, err));
+  options->arguments = sources;
+  return HLORUN_OK;
+}
+
+static hlorun_status load(hlorun_client *client, const file_contents *file, const char *path,
+                          const hlorun_load_options *given, hlorun_program **out,
+                          hlorun_error *err) {
+  arena scratch = {.allocator = client->context.allocator};
+  hlorun_load_options options;
+  hlorun_status status = read_load_options(given, &scratch, &options, err);
+  if (status == HLORUN_OK) status = find_or_read(client, file, path, &options, out, err);
+  arena_free(&scratch);
+  return status;
+}
+
 hlorun_status hlorun_program_load(hlorun_client *client, const void *bytes, size_t size,
                                   const hlorun_load_options *options, hlorun_program **out,
                                   hlorun_error *err) {
   REQUIRE_OUT(out, err);
   REQUIRE(client, err);
   if (size > 0) REQUIRE(bytes, err);
-  hlorun_load_options chosen;
-  TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
-  return load(client, &(file_contents){.data = (char *)bytes, .size = size}, NULL, &chosen, out,
+  return load(client, &(file_contents){.data = (char *)bytes, .size = size}, NULL, options, out,
               err);
 }
 
@@ -71,12 +92,9 @@ hlorun_status hlorun_program_load_file(hlorun_client *client, const char *path,
   REQUIRE_OUT(out, err);
   REQUIRE(client, err);
   REQUIRE(path, err);
-  hlorun_load_options chosen;
-  TRY(READ_OPTIONS(hlorun_load_options, options, &chosen, err));
-
   file_contents file = {.allocator = client->context.allocator};
   hlorun_status status = open_program_file(path, &file, err);
-  if (status == HLORUN_OK) status = load(client, &file, path, &chosen, out, err);
+  if (status == HLORUN_OK) status = load(client, &file, path, options, out, err);
   file_release(&file);
   return status;
 }
@@ -93,10 +111,7 @@ hlorun_status program_adopt(hlorun_client *client, ir_module *module, hlorun_pro
   *module = (ir_module){.memory = {.allocator = client->context.allocator}};
   if (!program) return FAIL_NO_MEMORY(err);
 
-  text_buffer text = {.allocator = client->context.allocator};
-  fenv_t found = enter_default_float_environment();
-  ir_print_module(&text, &program->module);
-  fesetenv(&found);
+  text_buffer text = program_text(program);
   hlorun_status status =
       text.failed ? FAIL_NO_MEMORY(err)
                   : program_describe(program, (int64_t)text.size + SPARE_SIGNATURE_BUDGET, err);

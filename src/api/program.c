@@ -44,7 +44,16 @@ void hlorun_program_free(hlorun_program *program) {
 }
 
 hlorun_fingerprint hlorun_program_fingerprint(const hlorun_program *program) {
+  if (!program) return (hlorun_fingerprint){0};
   return (hlorun_fingerprint){program->listing.fingerprint.high, program->listing.fingerprint.low};
+}
+
+text_buffer program_text(const hlorun_program *program) {
+  text_buffer text = {.allocator = program->client->context.allocator};
+  fenv_t found = enter_default_float_environment();
+  ir_print_module(&text, &program->module);
+  fesetenv(&found);
+  return text;
 }
 
 hlorun_status hlorun_program_print(const hlorun_program *program,
@@ -52,10 +61,7 @@ hlorun_status hlorun_program_print(const hlorun_program *program,
                                    void *user_data, hlorun_error *err) {
   REQUIRE(program, err);
   REQUIRE(write, err);
-  text_buffer text = {.allocator = program->client->context.allocator};
-  fenv_t found = enter_default_float_environment();
-  ir_print_module(&text, &program->module);
-  fesetenv(&found);
+  text_buffer text = program_text(program);
   hlorun_status status = text.failed ? FAIL_NO_MEMORY(err) : HLORUN_OK;
   if (status == HLORUN_OK && !write(user_data, text.data, text.size))
     status = FAIL(err, HLORUN_SYSTEM_ERROR, NO_LOC, "the program's text could not be written");
@@ -64,7 +70,7 @@ hlorun_status hlorun_program_print(const hlorun_program *program,
 }
 
 size_t hlorun_program_function_count(const hlorun_program *program) {
-  return (size_t)program->module.functions.count;
+  return program ? (size_t)program->module.functions.count : 0;
 }
 
 const hlorun_signature *hlorun_program_signature(const hlorun_program *program, size_t index) {
@@ -104,7 +110,7 @@ hlorun_status hlorun_program_find_signature(const hlorun_program *program, const
 }
 
 size_t hlorun_program_usage_count(const hlorun_program *program) {
-  return (size_t)program->usage.count;
+  return program ? (size_t)program->usage.count : 0;
 }
 
 const hlorun_usage *hlorun_program_usage(const hlorun_program *program, size_t index) {

@@ -27,6 +27,8 @@ hlorun_status program_adopt(hlorun_client *client, ir_module *module, hlorun_pro
 hlorun_program *program_new(hlorun_client *client);
 // Adds the signatures and the usage. `budget` is as in signature_build.
 hlorun_status program_describe(hlorun_program *program, int64_t budget, hlorun_error *err);
+// As StableHLO. The caller frees it, also if it is marked as failed.
+text_buffer program_text(const hlorun_program *program);
 // Lets the client find the program by its fingerprint. `name` lives as long as the program.
 void program_list(hlorun_program *program, digest fingerprint, const char *name, bool keep);
 // Stores the program in *out if `status` is a success, and frees it otherwise.

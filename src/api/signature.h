@@ -1,4 +1,5 @@
-// What a function takes and gives, with tuples flattened, and the messages about it.
+// What a function takes and gives, with tuples flattened. signature.c makes these and answers for
+// them, and port_check.c has the checks against them, with their messages.
 #ifndef HLORUN_API_SIGNATURE_H
 #define HLORUN_API_SIGNATURE_H
 
@@ -50,9 +51,15 @@ typedef struct {
 } port_label;
 port_label port_label_of(const port_list *ports, size_t index);
 
+hlorun_status port_find(const port_list *ports, const char *name, size_t *out_index,
+                        hlorun_error *err);
+
 // Each of these names the port, and what it expects, on failure.
 hlorun_status port_check_index(const hlorun_signature *signature, size_t argument_index,
                                hlorun_error *err);
+// Sets the argument's entry of `is_bound`, which must be clear.
+hlorun_status port_mark_bound(const hlorun_signature *signature, size_t argument_index,
+                              bool *is_bound, hlorun_error *err);
 hlorun_status port_check_type(const port_list *ports, size_t index, const hlorun_tensor_info *given,
                               hlorun_error *err);
 // `given` is static, and the port may be dynamic.

@@ -21,33 +21,26 @@ static size_t largest_workspace(dynamic_function *d) {
   return largest;
 }
 
-// So that one huge shape does not keep its scratch memory once it is evicted.
-static void release_oversized_scratch(dynamic_function *d) {
-  size_t largest = largest_workspace(d);
-  for (workspace *w = d->cache.readers.all; w; w = w->next) {
-    if (!workspace_try_take(w)) continue;
-    cache_reader *reader = reader_in(w);
-    if (reader->scratch_size / 2 > largest) {
-      memory_release(d->cache.readers.allocator, reader->scratch);
-      reader->scratch = NULL;
-      reader->scratch_size = 0;
-    }
-    workspace_return(w);
-  }
-}
-
 static void trim(dynamic_function *d) {
   cache *c = &d->cache;
   uint64_t evictions = d->evictions;
   cache_reclaim(c);
-  while (c->count > d->options.max_count || c->bytes + d->shared->bytes > d->options.max_bytes) {
+  while (c->count > d->max_count || dynamic_bytes(d) > d->max_bytes) {
     cache_entry *victim = cache_choose_victim(c);
     if (!victim) break;
     cache_remove(c, victim);
     d->evictions++;
     cache_reclaim(c);  // which may free shared blocks
   }
-  if (d->evictions > evictions) release_oversized_scratch(d);
+  // So that one huge shape does not keep its scratch memory once it is evicted.
+  if (d->evictions > evictions) cache_release_idle_scratch(c, 2 * largest_workspace(d));
+}
+
+void specialization_make_room(dynamic_function *d) {
+  if (dynamic_bytes(d) <= d->max_bytes) return;
+  pthread_mutex_lock(&d->lock);
+  trim(d);
+  pthread_mutex_unlock(&d->lock);
 }
 
 // A lack of memory may pass, so only those who are waiting hear of it.
@@ -132,6 +125,7 @@ static void make_interim(specialization *s) {
 }
 
 void hlorun_task_run(hlorun_task *task) {
+  if (!task) return;
   specialization *s = task->specialization;
   dynamic_function *d = s->owner;
   hlorun_function *compiled = NULL;
@@ -192,8 +186,7 @@ static bool advance(specialization *s, want wanted, void *call_data) {
   bool has_answer = takes_default && s->interim;
   // A task holds its specialization even once that is evicted, so a backlog must be bounded. A
   // later call asks again, since nothing is ready for it without the lock.
-  if (has_answer && may_compile && !s->has_task && d->pending / 2 >= d->options.max_count)
-    return true;
+  if (has_answer && may_compile && !s->has_task && d->pending / 2 >= d->max_count) return true;
   if (!is_prepared && !s->is_busy) {
     (s->refined ? make_interim : make_refined)(s);
   } else if (is_prepared && may_compile && !s->has_task) {

@@ -15,6 +15,7 @@ hlorun_tensor_info tensor_info_of_type(const ir_type *type, const char *name) {
       .rank = type->unranked ? HLORUN_DYNAMIC : type->rank,
       .dims = type->dims,
       .byte_size = ir_type_is_static(type) ? (size_t)ir_type_bytes(type) : 0,
+      .bounds = type->bounds,
   };
 }
 
@@ -39,6 +40,7 @@ hlorun_status tensor_info_reshape(hlorun_tensor_info *info, int rank, const int6
                                   hlorun_error *err) {
   info->rank = rank;
   info->dims = dims;
+  if (tensor_is_static(info)) info->bounds = NULL;
   int64_t bytes = tensor_is_static(info) ? (int64_t)hlorun_dtype_size(info->dtype) : 0;
   for (int d = 0; d < rank; d++)
     if (dims[d] == 0) bytes = 0;
@@ -90,13 +92,21 @@ size_t hlorun_dtype_size(hlorun_dtype dtype) {
   return is_element_type(dtype) ? (size_t)dtype_size(dtype) : 0;
 }
 
+// Callers may make their own.
+static bool is_type(const hlorun_tensor_info *info) {
+  return info && (info->dtype == HLORUN_DTYPE_NONE || is_element_type(info->dtype)) &&
+         info->rank >= HLORUN_DYNAMIC && info->rank <= IR_MAX_RANK &&
+         (info->dims || info->rank <= 0);
+}
+
 const char *hlorun_type_name(const hlorun_tensor_info *info, char *text, size_t size) {
-  snprintf(text, size, "%s", tensor_type_name(info).text);
+  if (!text || size == 0) return "";
+  snprintf(text, size, "%s", is_type(info) ? tensor_type_name(info).text : "");
   return text;
 }
 
 double hlorun_float_load(hlorun_dtype dtype, const void *element) {
-  if (!is_element_type(dtype) || !dtype_is_float(dtype)) return NAN;
+  if (!element || !is_element_type(dtype) || !dtype_is_float(dtype)) return NAN;
   float_mode found = float_mode_enter(false);
   double value = dtype_load_float(dtype, element);
   float_mode_set(found);
@@ -104,7 +114,7 @@ double hlorun_float_load(hlorun_dtype dtype, const void *element) {
 }
 
 void hlorun_float_store(hlorun_dtype dtype, void *element, double value) {
-  if (!is_element_type(dtype) || !dtype_is_float(dtype)) return;
+  if (!element || !is_element_type(dtype) || !dtype_is_float(dtype)) return;
   float_mode found = float_mode_enter(false);
   dtype_store_float(dtype, element, value);
   float_mode_set(found);

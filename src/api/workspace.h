@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "base/error.h"
 #include "base/memory.h"
 
 enum { WORKSPACE_HINT_BITS = 6 };
@@ -27,6 +28,9 @@ typedef struct workspace_cache {
 
 workspace *workspace_find_free(workspace_cache *cache);  // NULL when memory runs out
 void workspace_cache_free(workspace_cache *cache);
+
+#define FAIL_NO_WORKSPACE(err, size) \
+  FAIL(err, HLORUN_OUT_OF_MEMORY, NO_LOC, "out of memory for a workspace of %zu bytes", size)
 
 static inline bool workspace_try_take(workspace *w) {
   return !atomic_load_explicit(&w->in_use, memory_order_relaxed) &&

@@ -111,10 +111,14 @@ int handle_index(const hlorun_builder *b, uint64_t handle, int count) {
   return handle >> 32 == b->family->serial && index < (uint32_t)count ? (int)index : -1;
 }
 
-node *find_node(const hlorun_builder *b, hlorun_op op) {
+node *find_in_family(const hlorun_builder *b, hlorun_op op) {
   if (!b || b->family->top.root) return NULL;
   int index = handle_index(b, op.id, b->family->nodes.count);
-  node *found = index >= 0 ? b->family->nodes.items[index] : NULL;
+  return index >= 0 ? b->family->nodes.items[index] : NULL;
+}
+
+node *find_node(const hlorun_builder *b, hlorun_op op) {
+  node *found = find_in_family(b, op);
   return found && encloses(found->owner, b) ? found : NULL;
 }
 

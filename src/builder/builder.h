@@ -13,7 +13,7 @@
 
 // What an hlorun_op stands for. Tuples exist only here: the graph sees their leaves.
 typedef struct node {
-  const hlorun_builder *owner;
+  hlorun_builder *owner;
   hlorun_op handle;
   leaves flat;
   int member_count;   // -1 unless a tuple
@@ -76,6 +76,7 @@ void *allocate_scratch(hlorun_builder *b, size_t count, size_t size);
 bool encloses(const hlorun_builder *outer, const hlorun_builder *inner);  // or is it
 uint64_t make_handle(const hlorun_builder *b, int index);
 int handle_index(const hlorun_builder *b, uint64_t handle, int count);  // or -1
+node *find_in_family(const hlorun_builder *b, hlorun_op op);  // NULL for another's, or once built
 node *find_node(const hlorun_builder *b, hlorun_op op);  // NULL, with no error, unless usable here
 
 const node *leaf_node(hlorun_builder *b, ir_value *value);

@@ -44,8 +44,8 @@ static ir_attrs feed_attrs(hlorun_builder *b, const char *name, const char *conf
   return attrs;
 }
 
-hlorun_op hlorun_op_infeed(hlorun_builder *b, hlorun_op token, size_t result_count,
-                           const hlorun_result_type *results, const char *config) {
+hlorun_op hlorun_op_infeed(hlorun_builder *b, hlorun_op token, const hlorun_result_type *results,
+                           size_t result_count, const char *config) {
   BEGIN_OP(b);
   return receive(b, IR_INFEED, token, result_count, results,
                  feed_attrs(b, "infeed_config", config));
@@ -56,9 +56,8 @@ hlorun_op hlorun_op_outfeed(hlorun_builder *b, hlorun_op x, hlorun_op token, con
   return transmit(b, IR_OUTFEED, x, token, feed_attrs(b, "outfeed_config", config));
 }
 
-hlorun_op hlorun_op_recv(hlorun_builder *b, hlorun_op token, size_t result_count,
-                         const hlorun_result_type *results, int64_t channel_id,
-                         bool is_host_transfer) {
+hlorun_op hlorun_op_recv(hlorun_builder *b, hlorun_op token, const hlorun_result_type *results,
+                         size_t result_count, int64_t channel_id, bool is_host_transfer) {
   BEGIN_OP(b);
   ir_attrs attrs = {.channel = {channel_id, is_host_transfer ? HOST_TO_DEVICE : DEVICE_TO_DEVICE,
                                 is_host_transfer}};

@@ -102,7 +102,7 @@ static ir_functions take_functions(hlorun_builder *b, size_t count,
 }
 
 hlorun_op hlorun_op_custom_call(hlorun_builder *b, const char *target, hlorun_ops operands,
-                                size_t result_count, const hlorun_result_type *results,
+                                const hlorun_result_type *results, size_t result_count,
                                 const hlorun_custom_call_settings *settings) {
   BEGIN_OP(b);
   hlorun_custom_call_settings chosen;
@@ -129,8 +129,9 @@ hlorun_op hlorun_op_custom_call(hlorun_builder *b, const char *target, hlorun_op
 }
 
 hlorun_op hlorun_op_composite(hlorun_builder *b, const char *name, hlorun_ops operands,
-                              hlorun_computation decomposition, size_t attribute_count,
-                              const hlorun_named_value *attributes, int version) {
+                              hlorun_computation decomposition,
+                              const hlorun_named_value *attributes, size_t attribute_count,
+                              int version) {
   BEGIN_OP(b);
   value_list values = {0};
   take_all_leaves(b, operands, &values);

@@ -144,7 +144,7 @@ static bool check_quantization(hlorun_builder *b, const ir_quantization *q, cons
 }
 
 hlorun_op hlorun_op_uniform_quantize(hlorun_builder *b, hlorun_op x, hlorun_dtype storage,
-                                     size_t count, const double *scales, const int64_t *zero_points,
+                                     const double *scales, const int64_t *zero_points, size_t count,
                                      int64_t axis) {
   BEGIN_OP(b);
   ir_value *value = take_tensor(b, x);

@@ -136,7 +136,11 @@ hlorun_op hlorun_op_slice_in_dim(hlorun_builder *b, hlorun_op x, int64_t start, 
   limits.dims[along] =
       combine_extents(b, IR_MAXIMUM, slice_end(b, limit, limits.dims[along]), starts.dims[along]);
   int64_t first[IR_MAX_RANK], last[IR_MAX_RANK], strides[IR_MAX_RANK];
-  for (int d = 0; d < starts.rank; d++) strides[d] = d == along ? min_i64(stride, INT32_MAX) : 1;
+  // Any stride past the end takes one element, and a huge one would be refused. A dynamic size is
+  // an i32.
+  int64_t size = type_of(value)->dims[along];
+  stride = min_i64(stride, size == IR_DYNAMIC ? INT32_MAX : max_i64(size, 1));
+  for (int d = 0; d < starts.rank; d++) strides[d] = d == along ? stride : 1;
   is_static_shape(&starts, first);
   if (is_static_shape(&limits, last))
     return give_value(b, ir_slice(ir(b), value, first, last, strides));

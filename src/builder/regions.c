@@ -119,8 +119,8 @@ hlorun_op hlorun_op_if(hlorun_builder *b, hlorun_op predicate, hlorun_computatio
   return choose(b, IR_IF, predicate, 2, (hlorun_computation[]){on_true, on_false}, operand);
 }
 
-hlorun_op hlorun_op_case(hlorun_builder *b, hlorun_op index, size_t branch_count,
-                         const hlorun_computation *branches, hlorun_op operand) {
+hlorun_op hlorun_op_case(hlorun_builder *b, hlorun_op index, const hlorun_computation *branches,
+                         size_t branch_count, hlorun_op operand) {
   BEGIN_OP(b);
   return choose(b, IR_CASE, index, branch_count, branches, operand);
 }

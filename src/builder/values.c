@@ -1,8 +1,7 @@
-// Constants, tuples, and what can be asked of an op.
+// Appending ops to the graph, and the values that come from no other: constants and tuples.
 #include <math.h>
 
 #include "api/handle.h"
-#include "api/tensor_info.h"
 #include "builder/shape.h"
 #include "eval/number.h"
 
@@ -182,51 +181,4 @@ hlorun_op hlorun_op_get_tuple_element(hlorun_builder *b, hlorun_op tuple, size_t
   if (found && index >= (size_t)found->member_count)
     REFUSE(b, "a tuple of %d has no member %zu", found->member_count, index);
   return give_node(b, found && is_ok(b) ? found->members[index] : NULL);
-}
-
-bool hlorun_builder_can_use(const hlorun_builder *b, hlorun_op x) {
-  return find_node(b, x) != NULL;
-}
-
-static const ir_type *queried_type(const hlorun_builder *b, hlorun_op x) {
-  const node *found = find_node(b, x);
-  return found && found->member_count < 0 ? found->flat.items[0]->type : NULL;
-}
-
-const hlorun_tensor_info *hlorun_op_info(hlorun_builder *b, hlorun_op x) {
-  const ir_type *type = queried_type(b, x);
-  if (!type) return NULL;
-  node *found = find_node(b, x);
-  if (!found->info) found->info = ARENA_NEW(&b->family->t.scratch, hlorun_tensor_info);
-  if (found->info) *found->info = tensor_info_of_type(type, "");
-  return found->info;
-}
-
-hlorun_dtype hlorun_op_dtype(hlorun_builder *b, hlorun_op x) {
-  const ir_type *type = queried_type(b, x);
-  return type ? type->dtype : HLORUN_DTYPE_NONE;
-}
-
-int hlorun_op_rank(hlorun_builder *b, hlorun_op x) {
-  const ir_type *type = queried_type(b, x);
-  return type ? type->rank : -1;
-}
-
-static int64_t query_dimension(const ir_type *type, int64_t axis, bool bound) {
-  if (!type || axis < -type->rank || axis >= type->rank) return -1;
-  if (axis < 0) axis += type->rank;
-  return bound ? ir_type_limit(type, axis) : type->dims[axis];
-}
-
-int64_t hlorun_op_size(hlorun_builder *b, hlorun_op x, int64_t axis) {
-  return query_dimension(queried_type(b, x), axis, false);
-}
-
-int64_t hlorun_op_bound(hlorun_builder *b, hlorun_op x, int64_t axis) {
-  return query_dimension(queried_type(b, x), axis, true);
-}
-
-ptrdiff_t hlorun_op_tuple_size(hlorun_builder *b, hlorun_op x) {
-  const node *found = find_node(b, x);
-  return found ? found->member_count : -1;
 }

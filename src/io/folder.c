@@ -11,7 +11,7 @@ bool folder_holds(const char *folder, const char *name) {
   return join_path(folder, name, path, NULL) == HLORUN_OK && access(path, F_OK) == 0;
 }
 
-static hlorun_status load_export(hlorun_client *client, const char *folder, const manifest *m,
+static hlorun_status load_listed(hlorun_client *client, const char *folder, const manifest *m,
                                  hlorun_program **program, hlorun_weights **weights,
                                  hlorun_error *err) {
   char path[PATH_MAX];
@@ -24,6 +24,16 @@ static hlorun_status load_export(hlorun_client *client, const char *folder, cons
   return hlorun_program_load_file(client, path, &options, program, err);
 }
 
+static hlorun_status load_export(hlorun_client *client, const char *folder,
+                                 hlorun_program **program, hlorun_weights **weights,
+                                 hlorun_error *err) {
+  manifest m;
+  hlorun_status status = manifest_read(folder, &m, err);
+  if (status == HLORUN_OK) status = load_listed(client, folder, &m, program, weights, err);
+  manifest_free(&m);
+  return status;
+}
+
 static hlorun_status refuse_folder(const char *folder, hlorun_error *err) {
   if (!is_folder(folder))
     return IO_FAIL(err, HLORUN_NOT_FOUND, folder,
@@ -33,7 +43,7 @@ static hlorun_status refuse_folder(const char *folder, hlorun_error *err) {
                    "this is a TensorFlow SavedModel: export it with hlorun.export.from_tensorflow");
   return IO_FAIL(err, HLORUN_NOT_FOUND, folder,
                  "this is not a folder from hlorun.export or torch_xla, as it has no " MANIFEST_FILE
-                 " and no functions/forward.meta: name such a folder, or a program file");
+                 " and no " TORCH_XLA_META_FILE ": name such a folder, or a program file");
 }
 
 hlorun_status hlorun_folder_load(hlorun_client *client, const char *folder,
@@ -43,14 +53,10 @@ hlorun_status hlorun_folder_load(hlorun_client *client, const char *folder,
   if (out_weights) *out_weights = NULL;
   if (!client || !folder || !out_program || !out_weights)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "an argument is NULL");
-  if (!folder_holds(folder, MANIFEST_FILE))
-    return folder_holds(folder, "functions/forward.meta")
-               ? hlorun_torch_xla_load(client, folder, out_program, out_weights, err)
-               : refuse_folder(folder, err);
-  manifest m;
-  hlorun_status status = manifest_read(folder, &m, err);
-  if (status == HLORUN_OK) status = load_export(client, folder, &m, out_program, out_weights, err);
-  manifest_free(&m);
+  bool is_export = folder_holds(folder, MANIFEST_FILE);
+  if (!is_export && !folder_holds(folder, TORCH_XLA_META_FILE)) return refuse_folder(folder, err);
+  hlorun_status status =
+      (is_export ? load_export : torch_xla_load)(client, folder, out_program, out_weights, err);
   if (status != HLORUN_OK) {
     hlorun_weights_free(*out_weights);
     *out_weights = NULL;

@@ -1,10 +1,11 @@
-// The folder that hlorun.export writes. docs/exporting.md gives its layout.
+// The folders that hlorun.export and torch_xla write. docs/exporting.md gives the first's layout.
 #ifndef HLORUN_IO_FOLDER_H
 #define HLORUN_IO_FOLDER_H
 
 #include "hlorun/io.h"
 
 #define MANIFEST_FILE "export.json"
+#define TORCH_XLA_META_FILE "functions/forward.meta"
 
 typedef struct manifest {
   const char *program;                // a file in the folder
@@ -17,6 +18,11 @@ typedef struct manifest {
 // The caller frees *out with manifest_free, also after a failure.
 hlorun_status manifest_read(const char *folder, manifest *out, hlorun_error *err);
 void manifest_free(manifest *m);
+
+// On failure, the caller frees *out_weights.
+hlorun_status torch_xla_load(hlorun_client *client, const char *folder,
+                             hlorun_program **out_program, hlorun_weights **out_weights,
+                             hlorun_error *err);
 
 bool folder_holds(const char *folder, const char *name);
 

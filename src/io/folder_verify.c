@@ -119,7 +119,7 @@ static hlorun_status run_sample(trial *t, hlorun_function *function, const manif
 }
 
 hlorun_status hlorun_folder_verify(hlorun_client *client, const char *folder,
-                                   hlorun_function *function, double tolerance, double *out_error,
+                                   hlorun_function *function, double tolerance, double *out_ratio,
                                    hlorun_error *err) {
   if (!client || !folder || !function || !(tolerance >= 0))
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__,
@@ -132,6 +132,6 @@ hlorun_status hlorun_folder_verify(hlorun_client *client, const char *folder,
   hlorun_status status = manifest_read(folder, &m, err);
   if (status == HLORUN_OK) status = run_sample(&t, function, &m, tolerance);
   manifest_free(&m);
-  if (out_error) *out_error = t.worst;
+  if (out_ratio) *out_ratio = t.worst;
   return status;
 }

@@ -109,7 +109,8 @@ hlorun_status npy_parse_dictionary(const char *text, hlorun_dtype raw_dtype, con
 
 size_t npy_format_header(const hlorun_tensor_info *info, char out[NPY_HEADER_CAPACITY]) {
   if (info->dtype == HLORUN_DTYPE_NONE) return 0;
-  const char *code = (int)info->dtype < TYPE_CODE_COUNT ? type_codes[info->dtype] : "V1";
+  const char raw[] = {'V', (char)('0' + hlorun_dtype_size(info->dtype)), '\0'};
+  const char *code = (int)info->dtype < TYPE_CODE_COUNT ? type_codes[info->dtype] : raw;
   enum { DICTIONARY_START = NPY_MAGIC_SIZE + 4 };  // after the version and a 16-bit length
   char *at = out + DICTIONARY_START;
   at += sprintf(at, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",

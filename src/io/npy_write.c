@@ -47,6 +47,7 @@ static hlorun_status write_file(const hlorun_tensor_info *info, const void *data
 hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path, hlorun_error *err) {
   if (!buffer || !path)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "`buffer` or `path` is NULL");
+  IO_TRY(hlorun_buffer_wait(buffer, err));
   const hlorun_tensor_info *info = hlorun_buffer_info(buffer);
   const void *in_place = hlorun_buffer_data(buffer);
   if (in_place || info->byte_size == 0) return write_file(info, in_place, path, err);

@@ -80,6 +80,13 @@ bool count_tensor_bytes(const hlorun_tensor_info *type, uint64_t *out) {
   return true;
 }
 
+size_t static_byte_size(const hlorun_tensor_info *type) {
+  bool is_static = type->rank >= 0;
+  for (int d = 0; d < type->rank; d++) is_static &= type->dims[d] >= 0;
+  uint64_t size = 0;
+  return is_static && count_tensor_bytes(type, &size) ? (size_t)size : 0;
+}
+
 static hlorun_status fill_contents(byte_source *in, hlorun_buffer *buffer, tensor_filler fill,
                                    const void *context) {
   const hlorun_tensor_info *info = hlorun_buffer_info(buffer);

@@ -59,5 +59,7 @@ hlorun_status source_read_buffer(byte_source *in, hlorun_client *client,
 
 // The bytes of a static type; false if they cannot be counted in an int64_t.
 bool count_tensor_bytes(const hlorun_tensor_info *type, uint64_t *out);
+// 0 for such a type, and for one that is dynamic.
+size_t static_byte_size(const hlorun_tensor_info *type);
 
 #endif

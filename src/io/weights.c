@@ -57,8 +57,7 @@ hlorun_status weights_append(hlorun_weights *weights, const weight_entry *entry,
   copy->info.name = memcpy(name, entry->info.name, name_size);
   copy->key = key;
   copy->path = memcpy(key + name_size, entry->path, path_size);
-  uint64_t size = 0;
-  copy->info.byte_size = count_tensor_bytes(&copy->info, &size) ? (size_t)size : 0;
+  copy->info.byte_size = static_byte_size(&copy->info);
   return HLORUN_OK;
 }
 
@@ -157,10 +156,10 @@ void hlorun_weights_free(hlorun_weights *weights) {
   free(weights);
 }
 
-size_t hlorun_weights_count(const hlorun_weights *weights) { return weights->count; }
+size_t hlorun_weights_count(const hlorun_weights *weights) { return weights ? weights->count : 0; }
 
 const hlorun_tensor_info *hlorun_weights_info(const hlorun_weights *weights, size_t index) {
-  return index < weights->count ? &weights->entries[index].info : NULL;
+  return index < hlorun_weights_count(weights) ? &weights->entries[index].info : NULL;
 }
 
 hlorun_status hlorun_weights_read(const hlorun_weights *weights, hlorun_client *client,

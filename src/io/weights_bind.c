@@ -7,6 +7,7 @@
 #include "io/weights.h"
 
 enum { KNOWN_FLAGS = HLORUN_WEIGHTS_ALLOW_EXTRA | HLORUN_WEIGHTS_COUNT_INPUTS };
+enum { LARGEST_PLAUSIBLE_OPTIONS = 4096 };
 
 typedef struct candidate {
   const hlorun_tensor_info *argument;
@@ -208,11 +209,13 @@ static hlorun_status check(pairing *p, hlorun_error *err) {
                  "the weights do not fit the function's arguments:%s", report);
 }
 
+// By the rules of libhlorun, whose own reader of options is not public.
 static hlorun_status take_options(const hlorun_weights_options *given, hlorun_weights_options *out,
                                   hlorun_error *err) {
   static const char place[] = "hlorun_weights_options";
   if (!given) return HLORUN_OK;
-  if (given->struct_size < sizeof given->struct_size)
+  if (given->struct_size <= sizeof(size_t) || given->struct_size % sizeof(size_t) != 0 ||
+      given->struct_size > LARGEST_PLAUSIBLE_OPTIONS)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, place, "set `struct_size` to its sizeof");
   memcpy(out, given, given->struct_size < sizeof *out ? given->struct_size : sizeof *out);
   bool is_newer = out->flags & ~(uint64_t)KNOWN_FLAGS;

@@ -15,13 +15,11 @@ hlorun_status weights_list_safetensors(hlorun_weights *weights, file_source *in)
   return weights_list_shards(weights, in->bytes.path, in->bytes.err);
 }
 
-hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
-                                    hlorun_program **out_program, hlorun_weights **out_weights,
-                                    hlorun_error *err) {
-  (void)client;
-  if (out_program) *out_program = NULL;
-  if (out_weights) *out_weights = NULL;
-  return weights_list_shards(NULL, folder ? folder : __func__, err);
+hlorun_status torch_xla_load(hlorun_client *client, const char *folder,
+                             hlorun_program **out_program, hlorun_weights **out_weights,
+                             hlorun_error *err) {
+  (void)client, (void)out_program, (void)out_weights;
+  return weights_list_shards(NULL, folder, err);
 }
 
 hlorun_status manifest_read(const char *folder, manifest *out, hlorun_error *err) {

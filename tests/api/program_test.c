@@ -27,6 +27,58 @@ static void options_may_be_older_or_newer(void **state) {
   assert_null(client);
 }
 
+static void the_elements_of_a_list_may_be_older_or_newer(void **state) {
+  api_fixture *f = *state;
+  struct {
+    hlorun_argument_source known;
+    uint64_t later;
+  } newer[3] = {{{sizeof newer[0], "c", .position = 2}, 0},
+                {{sizeof newer[0], "a", .position = 0}, 0},
+                {{sizeof newer[0], "b", .position = 1}, 0}};
+  hlorun_load_options loading = {sizeof loading, .arguments = &newer[0].known, 3};
+  size_t size = strlen(affine_program);
+  api_expect_ok(
+      f, hlorun_program_load(f->client, affine_program, size, &loading, &f->program, &f->err));
+  hlorun_program *refused = NULL;
+  newer[2].later = 1;
+  api_expect_error(
+      f, hlorun_program_load(f->client, affine_program, size, &loading, &refused, &f->err),
+      HLORUN_UNSUPPORTED, "newer library");
+
+  struct {
+    size_t struct_size;
+    const char *name;
+    size_t position;
+    const char *type;
+  } older[2] = {{sizeof older[0], "c", 0, "4"}, {sizeof older[0], "b", 0, "5"}};
+  hlorun_compile_options options = {.arguments = (void *)older, .argument_count = 2};
+  api_expect_error(f, api_try_compile(f, &options), HLORUN_INVALID_ARGUMENT,
+                   "argument 2 (\"b\") has the wrong shape");
+  older[1].struct_size = sizeof(hlorun_argument_setting);
+  api_expect_error(f, api_try_compile(f, &options), HLORUN_INVALID_ARGUMENT, "in element 1");
+}
+
+static void a_flag_of_other_options_is_refused(void **state) {
+  api_fixture *f = *state;
+  hlorun_load_options loading = {sizeof loading, .flags = HLORUN_FLUSH_SUBNORMALS};
+  api_expect_error(f, hlorun_program_load(f->client, "", 0, &loading, &f->program, &f->err),
+                   HLORUN_UNSUPPORTED, "flags");
+  api_load(f, affine_program);
+  api_expect_error(f, api_try_compile(f, &(hlorun_compile_options){.flags = HLORUN_KEEP_LOADED}),
+                   HLORUN_UNSUPPORTED, "flags");
+}
+
+static void what_is_no_type_has_no_name(void **state) {
+  (void)state;
+  const hlorun_tensor_info cases[] = {{.dtype = (hlorun_dtype)99},
+                                      {.dtype = HLORUN_F32, .rank = 2},
+                                      {.dtype = HLORUN_F32, .rank = -2},
+                                      {.dtype = HLORUN_F32, .rank = 99, .dims = (int64_t[]){1}}};
+  char text[16];
+  for (size_t i = 0; i < COUNT_OF(cases); i++)
+    assert_string_equal(hlorun_type_name(&cases[i], text, sizeof text), "");
+}
+
 static void bad_client_options_are_refused(void **state) {
   api_fixture *f = *state;
   enum { SIZE = sizeof(hlorun_client_options) };
@@ -36,6 +88,8 @@ static void bad_client_options_are_refused(void **state) {
     const char *message;
   } cases[] = {
       {{.thread_count = 1}, "set it to sizeof(hlorun_client_options)"},
+      {{sizeof(void *), .thread_count = 1}, "set it to sizeof(hlorun_client_options)"},
+      {{offsetof(hlorun_client_options, isa) + 4, .isa = "cut"}, "set it to sizeof"},
       {{SIZE, .thread_count = -1}, "thread count is -1"},
       {{SIZE, .engine = (hlorun_engine)9}, "engine 9"},
       {{SIZE, .isa = "mmx"}, "avx2"},
@@ -207,6 +261,9 @@ static void bad_buffers_are_refused(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       API_TEST(options_may_be_older_or_newer),
+      API_TEST(the_elements_of_a_list_may_be_older_or_newer),
+      API_TEST(a_flag_of_other_options_is_refused),
+      cmocka_unit_test(what_is_no_type_has_no_name),
       API_TEST(bad_client_options_are_refused),
       API_TEST(null_handles_are_refused_or_ignored),
       API_TEST(load_errors_carry_their_place),

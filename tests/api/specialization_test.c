@@ -80,8 +80,9 @@ static void background_answers_while_the_task_waits(void **state) {
 static void one_call_waits_for_all_compilations(void **state) {
   api_fixture *f = *state;
   recorder r = {0};
-  api_compile(f, scale_program,
-              SPECIALIZING(.listen = take_note, .user_data = &r, HLORUN_SPECIALIZE_BACKGROUND));
+  api_compile(
+      f, scale_program,
+      SPECIALIZING(.listen = take_note, .user_data = &r, .mode = HLORUN_SPECIALIZE_BACKGROUND));
   for (int size = 1; size <= 5; size++) expect_scale(f, size);
   hlorun_function_wait(f->function);
   assert_int_equal(r.heard_count, 5);
@@ -209,6 +210,54 @@ static void the_cache_is_bounded_by_bytes(void **state) {
   assert_in_range(hlorun_function_statistic(f->function, HLORUN_CACHE_COUNT), 2, 5);
 }
 
+// The first product lies in the workspace, which so has 256 bytes for each row.
+static const char two_layers[] =
+    "!x = tensor<?x64xf32>\n"
+    "!w = tensor<64x64xf32>\n"
+    "func.func @main(%x: !x, %w: !w) -> !x {\n"
+    "  %0 = stablehlo.dot_general %x, %w, contracting_dims = [1] x [1] : (!x, !w) -> !x\n"
+    "  %1 = stablehlo.reverse %0, dims = [0] : !x\n"
+    "  %2 = stablehlo.dot_general %1, %w, contracting_dims = [1] x [1] : (!x, !w) -> !x\n"
+    "  return %2 : !x\n"
+    "}\n";
+
+enum { MIB = 1 << 20, ROWS_PER_MIB = MIB / 256 };
+
+static uint64_t bytes_after_call(api_fixture *f, hlorun_function *function, int64_t rows) {
+  hlorun_buffer *b[3] = {0};
+  for (int i = 0; i < 2; i++)
+    api_expect_ok(f, hlorun_buffer_create(f->client, HLORUN_F32, 2, (int64_t[]){i ? 64 : rows, 64},
+                                          NULL, &b[i], &f->err));
+  api_expect_ok(f, hlorun_function_call_buffers(function, b, 2, b + 2, 1, NULL, &f->err));
+  for (int i = 0; i < 3; i++) hlorun_buffer_free(b[i]);
+  return hlorun_function_statistic(f->function, HLORUN_CACHE_BYTES);
+}
+
+static void workspaces_count_towards_the_bytes(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, two_layers, SPECIALIZING(.max_bytes = 3 * MIB));
+  if (hlorun_function_engine(f->function) == HLORUN_ENGINE_EVAL) skip();
+  assert_in_range(bytes_after_call(f, f->function, ROWS_PER_MIB), MIB, 3 * MIB);
+  // One that takes more than half is not kept, and evicts nothing.
+  assert_in_range(bytes_after_call(f, f->function, 4 * ROWS_PER_MIB), 1, MIB);
+  EXPECT_STATISTIC(f, CACHE_EVICTIONS, 0);
+  // Nor does the cache keep that of a function that it gave out.
+  hlorun_function *fixed = NULL;
+  hlorun_shape shapes[] = {{2, (int64_t[]){4 * ROWS_PER_MIB, 64}}, {2, (int64_t[]){64, 64}}};
+  long live = f->memory.live;
+  api_expect_ok(f, hlorun_function_specialize(f->function, shapes, NULL, 2, &fixed, &f->err));
+  bytes_after_call(f, fixed, 4 * ROWS_PER_MIB);
+  hlorun_function_free(fixed);
+  assert_int_equal(f->memory.live, live);
+
+  // With the cache full of code, a hit that grows its workspace makes room for it.
+  for (int rows = 1; hlorun_function_statistic(f->function, HLORUN_CACHE_BYTES) < 2 * MIB; rows++)
+    bytes_after_call(f, f->function, rows);
+  EXPECT_STATISTIC(f, CACHE_EVICTIONS, 0);
+  assert_in_range(bytes_after_call(f, f->function, ROWS_PER_MIB), MIB, 3 * MIB);
+  assert_true(hlorun_function_statistic(f->function, HLORUN_CACHE_EVICTIONS) > 0);
+}
+
 enum { WIDTH = 256 };
 
 // With w[i][k] = 1 where k = i + 1, the layer turns each row by one place.
@@ -299,6 +348,7 @@ int main(void) {
       API_TEST(keys_with_one_hash_are_told_apart),
       API_TEST(the_cache_evicts_what_has_gone_unused_longest),
       API_TEST(the_cache_is_bounded_by_bytes),
+      API_TEST(workspaces_count_towards_the_bytes),
       API_TEST(specializations_share_packed_weights),
       API_TEST(any_allocation_may_fail),
   };

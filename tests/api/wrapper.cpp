@@ -105,6 +105,9 @@ void call_asynchronously(const hlorun::Client &client) {
   hlorun::Buffer again = client.from_dlpack(client.from_dlpack(tensor).to_dlpack_legacy());
   EXPECT(again.to_vector<float>() == Floats{7, 5});
   EXPECT(fails_with("element type", [&] { f.call_async({y, y, client.scalar(1)}).future.wait(); }));
+  EXPECT(fails_with("timeout_seconds", [&] {
+    f(hlorun::Inputs{y, y, gain}.timeout(std::chrono::seconds(-1)));
+  }));
 }
 
 std::atomic<long> live;

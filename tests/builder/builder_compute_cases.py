@@ -229,7 +229,7 @@ def branching(b, x, i):
     chosen = getattr(b, "if")(b.compare(i, b.one(I32), ENUM["EQ"]), negate, square, x)
     return (
         chosen,
-        b.case(i, 3, [twice, square, negate], x),
+        b.case(i, [twice, square, negate], 3, x),
         b.optimization_barrier(b.call(twice, [x])),
     )
 
@@ -241,7 +241,7 @@ def composite(b, x):
         struct("named_value", name="gain", tensor=b.library.tensor(np.float32(2))),
     ]
     return b.composite(
-        "my.double", [x], b.computation(lambda s, y: s.add(y, y), x), 3, attributes, 1
+        "my.double", [x], b.computation(lambda s, y: s.add(y, y), x), attributes, 3, 1
     )
 
 

@@ -110,7 +110,7 @@ case(
 case(
     "quantization",
     lambda b, x: b.uniform_dequantize(
-        b.uniform_quantize(x, "int8", 2, np.array([0.5, 0.25]), np.int64([1, -3]), -1)
+        b.uniform_quantize(x, "int8", np.array([0.5, 0.25]), np.int64([1, -3]), 2, -1)
     ),
     lambda x: np.float32([[1, 0.25], [-64.5, 32.5]]),
     np.float32([[1.1, 0.3], [-100, 100]]),

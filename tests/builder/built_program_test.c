@@ -120,10 +120,23 @@ static void test_ops_of_a_freed_builder_are_refused(void **state) {
   finish();
 }
 
+static void test_a_stride_may_exceed_32_bits(void **state) {
+  start(state);
+  int64_t stride = (int64_t)1 << 32;
+  hlorun_op x = hlorun_op_parameter(b, 0, NULL, HLORUN_U8, HLORUN_INTS(3 * stride));
+  assert_int_equal(hlorun_op_size(b, hlorun_op_slice_in_dim(b, x, 0, INT64_MAX, stride, 0), 0), 3);
+  assert_int_equal(hlorun_op_size(b, hlorun_op_slice_in_dim(b, x, 0, INT64_MAX, INT64_MAX, 0), 0),
+                   1);
+  finish();
+}
+
 static void test_ops_stay_in_their_sub_builder(void **state) {
   start(state);
-  hlorun_op inner = hlorun_op_one(hlorun_builder_sub(b, NULL), HLORUN_F32);
-  assert_false(hlorun_builder_can_use(b, inner));
+  hlorun_builder *sub = hlorun_builder_sub(b, NULL), *sibling = hlorun_builder_sub(b, NULL);
+  hlorun_op inner = hlorun_op_one(sub, HLORUN_F32), outer = hlorun_op_one(b, HLORUN_F32);
+  assert_ptr_equal(hlorun_builder_innermost(b, inner), sub);
+  assert_ptr_equal(hlorun_builder_innermost(sub, outer), sub);
+  assert_ptr_equal(hlorun_builder_innermost(sibling, inner), sibling);
   expect_refusal(inner, "another builder");
   finish();
 }
@@ -319,6 +332,7 @@ int main(void) {
       API_TEST_ON_EACH_ENGINE(test_the_first_error_is_kept),
       API_TEST_ON_EACH_ENGINE(test_ops_of_a_freed_builder_are_refused),
       API_TEST_ON_EACH_ENGINE(test_ops_stay_in_their_sub_builder),
+      API_TEST_ON_EACH_ENGINE(test_a_stride_may_exceed_32_bits),
       API_TEST_ON_EACH_ENGINE(test_a_builder_builds_once),
       API_TEST_ON_EACH_ENGINE(test_queries),
       API_TEST_ON_EACH_ENGINE(test_pad),

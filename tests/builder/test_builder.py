@@ -107,7 +107,7 @@ def test_custom_call_with_layouts_and_dynamic_results(libraries):
             result_sizes=[b.shape_of(x), b.shape_of(b.zero(F32))],
         )
         types = result_type(F32, [-1, -1]) + result_type("int32", [])
-        program = b.build(b.custom_call("lapack_spotrf_ffi", [x], 2, types, settings))
+        program = b.build(b.custom_call("lapack_spotrf_ffi", [x], types, 2, settings))
         factor, status = library.run(program, [a])
         np.testing.assert_allclose(np.tril(factor), np.linalg.cholesky(a), rtol=1e-5)
         assert status == 0
@@ -117,8 +117,8 @@ def test_mlir_accepts_ops_that_need_other_devices(libraries):
     b = libraries[0].builder()
     x = b.parameter(0, "x", F32, [4, 2])
     pair = struct("groups", ids=[0, 1, 2, 3], group_size=2, channel_id=3)
-    fed = b.infeed(b.create_token(), 1, result_type(F32, [2]), "config")
-    got = b.recv(b.get_tuple_element(fed, 1), 1, result_type("int8", []), 1, True)
+    fed = b.infeed(b.create_token(), result_type(F32, [2]), 1, "config")
+    got = b.recv(b.get_tuple_element(fed, 1), result_type("int8", []), 1, 1, True)
     sent = b.after_all(
         [b.outfeed(x, b.get_tuple_element(got, 1), None), b.send(x, b.create_token(), 2, True)]
     )
@@ -136,7 +136,7 @@ def test_mlir_accepts_ops_that_need_other_devices(libraries):
         computations=[binary(b, "add")],
         computation_count=1,
     )
-    text = libraries[0].text(b.build((sent, shared, b.custom_call("mine", [x], 0, None, settings))))
+    text = libraries[0].text(b.build((sent, shared, b.custom_call("mine", [x], None, 0, settings))))
     with jax.interpreters.mlir.make_ir_context():
         module = ir.Module.parse(text)
         main = next(f for f in module.body.operations if f.name.value == "main")
@@ -185,7 +185,7 @@ def test_every_op_is_used_here():
         (lambda b, x: b.reduce(x, b.zero(F32), binary(b, "add", "int32"), [0]), "hlorun_op_reduce"),
         (lambda b, x: b.call(binary(b, "add"), [x, x]), "must be tensor<f32>"),
         (lambda b, x: b.call(binary(b, "shift_left"), []), r'shift_left\(.*\) in "sub"'),
-        (lambda b, x: b.composite("a.b", [], b.computation(lambda s: x), 0, None, 0), "around it"),
+        (lambda b, x: b.composite("a.b", [], b.computation(lambda s: x), None, 0, 0), "around it"),
         (lambda b, x: b.compare(x, b.library.builder().one(F32), ENUM["EQ"]), "another builder"),
         (lambda b, x: b.call(binary(b.library.builder(), "add"), []), "another builder"),
     ],

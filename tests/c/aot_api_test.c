@@ -69,6 +69,32 @@ static void test_an_open_shape_is_refused(void **state) {
                    "hlorun_program_refine");
 }
 
+static void test_the_platform_is_picked(void **state) {
+  api_fixture *f = *state;
+  api_load(f,
+           "!v = tensor<4xf32>\n"
+           "func.func @main(%p: tensor<i32> {jax.global_constant = \"_platform_index\"},\n"
+           "    %w: !v loc(\"w\"), %x: !v loc(\"x\")) -> !v {\n"
+           "  %0 = \"stablehlo.case\"(%p) ({\n"
+           "    %y = stablehlo.custom_call @cusolver_potrf_ffi(%x) : (!v) -> !v\n"
+           "    stablehlo.return %y : !v\n"
+           "  }, {\n"
+           "    %y = stablehlo.multiply %x, %w : !v\n"
+           "    stablehlo.return %y : !v\n"
+           "  }) : (tensor<i32>) -> !v\n"
+           "  return %0 : !v\n"
+           "}\n");
+  hlorun_aot *aot = NULL;
+  hlorun_aot_options options = {.name = "f", .bound = (size_t[]){1}, .bound_count = 1};
+  api_expect_ok(f, generate(f, options, &aot));
+  const char *header = hlorun_aot_header(aot);
+  assert_null(strstr(header, "cusolver"));
+  assert_null(strstr(header, "int32_t"));
+  assert_non_null(strstr(header, "const float x[4]"));
+  assert_null(strstr(header, "const float w[4], const float x[4]"));
+  hlorun_aot_free(aot);
+}
+
 static hlorun_status generate_with_weights(api_fixture *f) {
   hlorun_aot *aot = NULL;
   hlorun_aot_options options = {.name = "layer",
@@ -88,6 +114,7 @@ static void test_every_allocation_may_fail(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       API_TEST(test_the_files_outlive_the_program), API_TEST(test_bad_options),
-      API_TEST(test_an_open_shape_is_refused), API_TEST(test_every_allocation_may_fail)};
+      API_TEST(test_an_open_shape_is_refused), API_TEST(test_the_platform_is_picked),
+      API_TEST(test_every_allocation_may_fail)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -76,6 +76,14 @@ def test_inspect_shows_what_can_be_set_and_what_follows(hlorun):
     assert "custom calls: none" in shown
 
 
+def test_inspect_shows_bounds(hlorun, tmp_path):
+    bounded = "tensor<2x?xf32, #stablehlo.bounds<?, 4>>"
+    text = f"func.func @main(%x: {bounded}) -> {bounded} {{ return %x : {bounded} }}"
+    (tmp_path / "b.mlir").write_text(text)
+    assert "0: tensor<2x?xf32>, dimension 1 at most 4\n" in hlorun("inspect", "b.mlir").stdout
+    assert "at most" not in hlorun("inspect", "b.mlir", "--type", "0=2x3").stdout
+
+
 def test_a_size_may_be_an_input(hlorun, tmp_path):
     (tmp_path / "n.mlir").write_text("""
         func.func @main(%n: tensor<1xi64>) -> tensor<?xi4> {

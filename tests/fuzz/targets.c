@@ -97,9 +97,10 @@ static bool tensor_file(byte_reader input) {
   fuzz_trial t;
   fuzz_trial_start(&t, HLORUN_ENGINE_EVAL);
   scratch_path path = write_input("input", input);
-  hlorun_tensor_info argument = {"w", HLORUN_BF16, 2, (int64_t[]){HLORUN_DYNAMIC, 2}, 0};
+  hlorun_tensor_info argument = {"w", HLORUN_BF16, 2, .dims = (int64_t[]){HLORUN_DYNAMIC, 2}};
   hlorun_buffer *buffer = NULL;
-  accepts_buffer(&t, hlorun_tensor_read(t.client, path.text, &argument, &buffer, &t.err), &buffer);
+  accepts_buffer(&t, hlorun_argument_read(t.client, path.text, &argument, &buffer, &t.err),
+                 &buffer);
   hlorun_weights *weights = NULL;
   fuzz_accepts(&t, hlorun_weights_open(path.text, &weights, &t.err));
   bool all_read = read_entries(&t, weights);
@@ -113,7 +114,7 @@ static bool torch_xla(byte_reader input) {
   write_input("functions/forward.meta", input);
   hlorun_program *program = NULL;
   hlorun_weights *weights = NULL;
-  fuzz_accepts(&t, hlorun_torch_xla_load(t.client, folder.text, &program, &weights, &t.err));
+  fuzz_accepts(&t, hlorun_folder_load(t.client, folder.text, &program, &weights, &t.err));
   bool all_read = read_entries(&t, weights);
   hlorun_program_free(program);
   fuzz_trial_finish(&t);

@@ -52,10 +52,45 @@ static void failures_have_their_own_status(void **state) {
   hlorun_buffer_free(buffer);
 }
 
+static void a_type_that_numpy_lacks_keeps_its_width(void **state) {
+  api_fixture *f = *state;
+  static const float data[4] = {1, -2, 3.5F, 256};
+  char path[] = "/tmp/hlorun-npy-XXXXXX";
+  close(mkstemp(path));
+  hlorun_buffer *buffer = NULL, *again = NULL;
+  api_expect_ok(
+      f, hlorun_buffer_create(f->client, HLORUN_TF32, 1, &(int64_t){4}, data, &buffer, &f->err));
+  api_expect_ok(f, hlorun_npy_write(buffer, path, &f->err));
+  hlorun_tensor_info argument = {.dtype = HLORUN_TF32, .rank = 1};
+  api_expect_error(f, hlorun_argument_read(f->client, path, &argument, &again, &f->err),
+                   HLORUN_INVALID_ARGUMENT, "is no type");
+  argument.dims = &(int64_t){4};
+  api_expect_ok(f, hlorun_argument_read(f->client, path, &argument, &again, &f->err));
+  unlink(path);
+  assert_int_equal(hlorun_buffer_info(again)->dtype, HLORUN_TF32);
+  api_expect_vector(hlorun_buffer_data(again), data);
+  hlorun_buffer_free(buffer);
+  hlorun_buffer_free(again);
+}
+
+static void the_result_of_a_failed_call_is_not_written(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, "func.func @main(%x: tensor<?xi8>) -> tensor<?xi8> { return %x : tensor<?xi8> }",
+              NULL);
+  hlorun_buffer *x = api_vector(f, NULL), *y = NULL;
+  api_expect_ok(f, hlorun_function_call_async(f->function, &x, 1, &y, 1, NULL, NULL, &f->err));
+  api_expect_error(f, hlorun_npy_write(y, "missing/y.npy", &f->err), HLORUN_INVALID_ARGUMENT,
+                   "wrong element type");
+  hlorun_buffer_free(x);
+  hlorun_buffer_free(y);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       API_TEST(a_file_reads_back_even_as_allocations_fail),
       API_TEST(failures_have_their_own_status),
+      API_TEST(a_type_that_numpy_lacks_keeps_its_width),
+      API_TEST(the_result_of_a_failed_call_is_not_written),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

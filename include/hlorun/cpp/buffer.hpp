@@ -3,6 +3,7 @@
 #define HLORUN_CPP_BUFFER_HPP
 
 #include <complex>
+#include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -79,7 +80,7 @@ class Handle {
   explicit operator bool() const noexcept { return handle_ != nullptr; }
 
  protected:
-  // For the C functions that take no NULL.
+  // For the C functions that give no status, and so cannot refuse NULL.
   T *live() const {
     if (!handle_) throw Error(HLORUN_INVALID_ARGUMENT, "the handle is empty, or was moved from");
     return get();
@@ -103,13 +104,16 @@ struct TensorType {
         dtype(info.dtype),
         is_ranked(info.rank != HLORUN_DYNAMIC),
         shape(info.dims, info.dims + (is_ranked ? info.rank : 0)),
-        byte_size(info.byte_size) {}
+        byte_size(info.byte_size) {
+    if (info.bounds) bounds.assign(info.bounds, info.bounds + shape.size());
+  }
 
   std::string name;
   hlorun_dtype dtype;
   bool is_ranked;
   Shape shape;
   size_t byte_size;
+  Shape bounds;  // empty if there are none
 };
 
 // A copy of an hlorun_signature.

@@ -58,8 +58,8 @@ class CompileOptions {
     std::vector<hlorun_argument_setting> arguments;
     for (const Setting &s : settings_)
       arguments.push_back({sizeof arguments[0], text_of(s.argument.name), s.argument.position,
-                           text_of(s.type), text_of(s.value), s.value ? s.value->size() : 0,
-                           s.constraint});
+                           text_of(s.type), s.constraint, text_of(s.value),
+                           s.value ? s.value->size() : 0});
     std::vector<hlorun_constant> constants;
     for (const auto &[name, number] : constants_) constants.push_back({name.c_str(), number});
     hlorun_specialization_options specializing = specialization_;

@@ -37,18 +37,25 @@ class Inputs {
     buffers_.push_back(item.buffer);
   }
 
+  // As hlorun_call_options.timeout_seconds, for the calls that take these inputs.
+  Inputs &timeout(std::chrono::duration<double> limit) noexcept {
+    return timeout_seconds_ = limit.count(), *this;
+  }
+
   hlorun_buffer *const *data() const noexcept { return buffers_.data(); }
   size_t size() const noexcept { return buffers_.size(); }
   hlorun_call_options options() const noexcept {
     hlorun_call_options options{};
     options.struct_size = sizeof options;
     options.input_names = names_.empty() ? nullptr : names_.data();
+    options.timeout_seconds = timeout_seconds_;
     return options;
   }
 
  private:
   std::vector<hlorun_buffer *> buffers_;
   std::vector<const char *> names_;
+  double timeout_seconds_ = 0;
 };
 
 class Future : public detail::Handle<hlorun_future, hlorun_future_free> {

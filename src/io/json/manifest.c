@@ -23,6 +23,7 @@ static hlorun_status read_lists(const char *path, manifest *m, hlorun_error *err
   m->tolerances = calloc(m->result_count + 1, sizeof *m->tolerances);
   if (!m->arguments || !m->tolerances) return IO_FAIL_NO_MEMORY(err, path);
   for (size_t i = 0; i < m->argument_count; i++) {
+    m->arguments[i].struct_size = sizeof *m->arguments;
     m->arguments[i].name = json_string_value(json_array_get(names, i));
     m->arguments[i].position = (ptrdiff_t)i;
     if (!m->arguments[i].name) return refuse_field(path, "arguments", err);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/folder.h"
 #include "io/json/json.h"
 #include "io/report.h"
 #include "io/weights.h"
@@ -119,6 +120,7 @@ static hlorun_status load_program(const model *m, hlorun_client *client, hlorun_
   if (!sources) return IO_FAIL_NO_MEMORY(m->err, m->folder);
   for (size_t i = 0; i < m->count; i++) {
     sources[i] = m->arguments[i].source;
+    sources[i].struct_size = sizeof *sources;
     sources[i].name = m->arguments[i].name;
     sources[i].dims = m->arguments[i].dims;
   }
@@ -129,30 +131,17 @@ static hlorun_status load_program(const model *m, hlorun_client *client, hlorun_
   return status;
 }
 
-hlorun_status hlorun_torch_xla_load(hlorun_client *client, const char *folder,
-                                    hlorun_program **out_program, hlorun_weights **out_weights,
-                                    hlorun_error *err) {
-  if (out_program) *out_program = NULL;
-  if (out_weights) *out_weights = NULL;
-  if (!client || !folder || !out_program || !out_weights)
-    return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__, "an argument is NULL");
+hlorun_status torch_xla_load(hlorun_client *client, const char *folder,
+                             hlorun_program **out_program, hlorun_weights **out_weights,
+                             hlorun_error *err) {
   model m = {.folder = folder, .err = err};
-  IO_TRY(join_path(folder, "functions/forward.meta", m.meta_path, err));
-  if (access(m.meta_path, F_OK) != 0)
-    return IO_FAIL(err, HLORUN_NOT_FOUND, folder,
-                   "this is not a folder from torch_xla's save_as_stablehlo, as it has no "
-                   "functions/forward.meta: name such a folder, or a program file");
+  IO_TRY(join_path(folder, TORCH_XLA_META_FILE, m.meta_path, err));
   json_t *meta = NULL;
   IO_TRY(read_json_file(m.meta_path, "the JSON", &meta, err));
-  m.weights = weights_new(folder);
+  m.weights = *out_weights = weights_new(folder);
   hlorun_status status = m.weights ? read_arguments(&m, meta) : IO_FAIL_NO_MEMORY(err, folder);
   if (status == HLORUN_OK) status = load_program(&m, client, out_program);
   json_decref(meta);
   free(m.arguments);
-  if (status == HLORUN_OK) {
-    *out_weights = m.weights;
-  } else {
-    hlorun_weights_free(m.weights);
-  }
   return status;
 }

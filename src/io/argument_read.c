@@ -62,8 +62,7 @@ static hlorun_status read_raw(file_source *in, hlorun_client *client,
 static hlorun_status read_chosen_entry(const hlorun_weights *weights, hlorun_client *client,
                                        const hlorun_tensor_info *argument, hlorun_buffer **out,
                                        hlorun_error *err) {
-  const char *name = argument->name ? argument->name : "";
-  char *key = new_key(name);
+  char *key = new_key(argument->name);
   if (!key) return IO_FAIL_NO_MEMORY(err, weights->path);
   int dropped = 0;
   const weight_entry *entry =
@@ -73,7 +72,7 @@ static hlorun_status read_chosen_entry(const hlorun_weights *weights, hlorun_cli
   return IO_FAIL(err, HLORUN_INVALID_INPUT, weights->path,
                  "none of its %zu tensors is named \"%.200s\": save that one on its own, or bind "
                  "the file as weights",
-                 weights->count, name);
+                 weights->count, argument->name);
 }
 
 static hlorun_status read_any(file_source *in, hlorun_client *client,
@@ -102,16 +101,24 @@ static hlorun_status read_any(file_source *in, hlorun_client *client,
   return read_raw(in, client, argument, &type, out);
 }
 
-hlorun_status hlorun_tensor_read(hlorun_client *client, const char *path,
-                                 const hlorun_tensor_info *argument, hlorun_buffer **out,
-                                 hlorun_error *err) {
+hlorun_status hlorun_argument_read(hlorun_client *client, const char *path,
+                                   const hlorun_tensor_info *argument, hlorun_buffer **out,
+                                   hlorun_error *err) {
   if (out) *out = NULL;
   if (!client || !path || !argument || !out)
     return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__,
                    "`client`, `path`, `argument` or `out` is NULL");
+  char spelled[2];
+  if (hlorun_type_name(argument, spelled, sizeof spelled)[0] == '\0')
+    return IO_FAIL(err, HLORUN_INVALID_ARGUMENT, __func__,
+                   "`argument` is no type: check its `dtype`, `rank` and `dims`");
+  // The caller may have filled in no more than these.
+  hlorun_tensor_info type = {argument->name ? argument->name : "", argument->dtype, argument->rank,
+                             .dims = argument->dims};
+  type.byte_size = static_byte_size(&type);
   file_source in;
   IO_TRY(file_source_open(path, &in, err));
-  hlorun_status status = read_any(&in, client, argument, out);
+  hlorun_status status = read_any(&in, client, &type, out);
   close(in.file);
   return status;
 }
