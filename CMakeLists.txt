@@ -79,7 +79,9 @@ target_link_libraries(hlorun_io_static PUBLIC hlorun_static)
 target_link_libraries(hlorun_io_archive INTERFACE hlorun_archive)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(hlorun_cli ${cli_sources})
+# It holds and shows the whole API, for the handlers that it loads with --call.
+add_executable(hlorun_cli ${cli_sources} $<TARGET_OBJECTS:hlorun_objects>)
+target_link_options(hlorun_cli PRIVATE -rdynamic)
 set_target_properties(hlorun_cli PROPERTIES OUTPUT_NAME hlorun EXPORT_NAME command)
 add_executable(hlorun::command ALIAS hlorun_cli)
 target_link_libraries(hlorun_cli PRIVATE hlorun_io_static)

@@ -14,8 +14,7 @@ bool command_verify(session *s) {
       !succeeded(s, hlorun_folder_verify(s->client, folder, s->function, s->settings.tolerance,
                                          &error, &s->err)))
     return false;
-  printf(
-      "%s: the results match the framework's, within %.2g of their largest elements (engine: %s)\n",
-      folder, error, engine_name(hlorun_function_engine(s->function)));
+  printf("%s: the results match the framework's (relative error: %.2g, engine: %s)\n", folder,
+         error, engine_name(hlorun_function_engine(s->function)));
   return true;
 }

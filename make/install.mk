@@ -16,6 +16,7 @@ install: all
 dist: all
 	name=hlorun-$$($(BUILD)/hlorun --version | cut -d' ' -f2)-linux-$$(uname -m) && \
 	  cmake --install $(BUILD) --strip --prefix $(BUILD)/$$name && \
+	  find $(BUILD)/$$name -name '*.a' -exec strip --strip-debug {} + && \
 	  tar -C $(BUILD) --owner=0 --group=0 -czf $(BUILD)/$$name.tar.gz $$name && \
 	  rm -r $(BUILD)/$$name && echo "Wrote $(BUILD)/$$name.tar.gz"
 

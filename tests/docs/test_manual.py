@@ -75,6 +75,21 @@ def test_the_readme_exports_and_runs(hlorun, tmp_path):
     assert "0.99297" in hlorun("run", "f.mlir", "[1, 2, 3]").stdout  # 1 / (1 + e^-5 + e^-8)
 
 
+def test_the_custom_call_serves_the_command(hlorun, tmp_path):
+    """It uses the library's functions, and links with nothing."""
+    sample = samples(ROOT / "docs/custom-calls.md", "c")[0]
+    handler = sample[: sample.index("hlorun_client_register")].removeprefix("static ")
+    (tmp_path / "mine.c").write_text(f"#include <stdio.h>\n#include <hlorun/hlorun.h>\n{handler}")
+    flags = "-shared", "-fPIC", "-I", ROOT / "include", "-o", "mine.so"
+    subprocess.run(["cc", "mine.c", *flags], cwd=tmp_path, check=True)
+    (tmp_path / "p.mlir").write_text("""func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %y = stablehlo.custom_call @scale(%x) {mhlo.backend_config = {factor = 2.0 : f64}}
+        : (tensor<2xf32>) -> tensor<2xf32>
+      return %y : tensor<2xf32>
+    }""")
+    assert "[2, 6]" in hlorun("run", "p.mlir", "[1, 3]", "--call", "scale=mine.so").stdout
+
+
 def test_the_python_page_runs(build_dir):
     script = samples(ROOT / "docs/python.md", "python")[0]
     env = {"PYTHONPATH": str(build_dir / "python")}
@@ -82,7 +97,23 @@ def test_the_python_page_runs(build_dir):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
+    def exists(path, anchor):
+        target = page.parent / (path or page.name)
+        if not anchor or not target.exists():
+            return target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+        return anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+    assert [link for link in links if not exists(*link)] == []
+
+
+def test_the_page_on_the_command_line_has_every_option(hlorun):
+    commands = re.findall(r"^  (\w+)", hlorun("--help").stdout, re.MULTILINE)
+    helps = "".join(hlorun(command, "--help").stdout for command in commands)
+    pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("command-line", "gpus"))
+    assert set(re.findall(r"--[a-z][a-z-]+", pages)) - {"--version"} == set(
+        re.findall(r"^  (--\S+)", helps, re.MULTILINE)
+    )

@@ -15,6 +15,8 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import save_file
 
 from hlorun.function import Error, PathLike, load
 
@@ -89,9 +91,6 @@ def _versions(modules: Sequence[str]) -> dict[str, str]:
 
 
 def _write_weights(path: Path, weights: dict[str, Array]) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
-
     try:
         save_file({name: np.asarray(array, order="C") for name, array in weights.items()}, path)
     except SafetensorError as error:

@@ -9,7 +9,7 @@ _PACKAGES = {
 
 
 def require(*modules: str) -> None:
-    missing = [name for name in (*modules, "safetensors") if find_spec(name) is None]
+    missing = [name for name in modules if find_spec(name) is None]
     if missing:
         packages = " ".join(_PACKAGES.get(name, name) for name in missing)
         message = f"this export needs more packages. Install them with:\n  pip install {packages}"
