@@ -2,8 +2,8 @@
 // their arguments.
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "base/environment.h"
 #include "calls/site.h"
 
 typedef void lapack_routine(void *, void *, void *, void *, void *, void *, void *, void *, void *,
@@ -34,17 +34,16 @@ static void *find_routine(const char *library_name, const char *symbol) {
 
 hlorun_status lapack_bind(call_site *site, hlorun_error *err) {
   static const char *const usual[] = {"libopenblas.so.0", "liblapack.so.3"};
-  const char *chosen = getenv("HLORUN_LAPACK");
-  bool is_chosen = chosen && chosen[0];
-  void *routine = is_chosen ? find_routine(chosen, site->target) : NULL;
-  for (size_t i = 0; i < COUNT_OF(usual) && !routine && !is_chosen; i++)
+  const char *chosen = environment_value("HLORUN_LAPACK");
+  void *routine = chosen ? find_routine(chosen, site->target) : NULL;
+  for (size_t i = 0; i < COUNT_OF(usual) && !routine && !chosen; i++)
     routine = find_routine(usual[i], site->target);
   if (!routine) {
     char why[512];
     (void)snprintf(why, sizeof why,
                    "it needs LAPACK, which was not found in %.200s; install OpenBLAS (the package "
                    "libopenblas0 on Debian and Ubuntu), or name a library in HLORUN_LAPACK",
-                   is_chosen ? chosen : "libopenblas.so.0 or liblapack.so.3");
+                   chosen ? chosen : "libopenblas.so.0 or liblapack.so.3");
     return call_site_fail(site, HLORUN_UNSUPPORTED, why, err);
   }
   memcpy((void *)&site->routine, (const void *)&routine, sizeof routine);

@@ -4,7 +4,6 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "hlorun/plugin.h"
 
@@ -24,12 +23,6 @@ static const known_plugin known_plugins[] = {
     {"tpu", "libtpu/libtpu.so", "pip install libtpu", false},
     {"hlorun", "hlorun/libhlorun_pjrt.so", "build hlorun with `make`", false},
 };
-
-const char *environment_value(const char *name) {
-  bool is_raised = getuid() != geteuid() || getgid() != getegid();
-  const char *value = is_raised ? NULL : getenv(name);
-  return value && value[0] ? value : NULL;
-}
 
 bool find_below(const char *folder, size_t folder_length, const char *pattern, char out[PATH_MAX]) {
   char whole[3 * PATH_MAX], *at = whole;

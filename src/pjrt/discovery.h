@@ -4,11 +4,9 @@
 
 #include <limits.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
-
-// NULL if it is unset or empty, and in a process with raised privileges.
-const char *environment_value(const char *name);
 
 // The last match of a glob pattern below a folder, whose own name is taken literally.
 bool find_below(const char *folder, size_t folder_length, const char *pattern, char out[PATH_MAX]);
