@@ -55,7 +55,6 @@ bool hlo_convert_rng_state(conversion *v);
 bool hlo_convert_dynamic_reshape(conversion *v);
 bool hlo_convert_all_to_all(conversion *v);
 bool hlo_convert_scaled_dot(conversion *v);
-bool hlo_convert_stochastic(conversion *v);
 
 // custom_calls.c
 bool hlo_convert_custom_call(conversion *v);

@@ -78,27 +78,13 @@ bool hlo_convert_bitcast(conversion *v) {
   return hlo_give_value(v, from_memory_order(b, x, to));
 }
 
-// Reverses the total order of elements.
-static ir_value *flip_order(ir_builder *b, ir_value *x) {
-  return ir_unary(b, dtype_is_float(x->type->dtype) ? IR_NEGATE : IR_NOT, x);
-}
-
 bool hlo_convert_top_k(conversion *v, bool largest) {
-  CHECK(hlo_check_counts(v, 1, 2));
-  ir_builder *b = v->c->b;
+  CHECK(hlo_check_counts(v, 1, 2) && hlo_keep_attributes(v, ""));
   const ir_type *type = result_type(v);
-  ir_value *x = largest ? v->operands.items[0] : flip_order(b, v->operands.items[0]);
-  ir_op *op =
-      ir_append(b, &(ir_op_spec){.opcode = IR_TOP_K,
-                                 .operand_count = 1,
-                                 .operands = &x,
-                                 .attrs = {.k = type->rank ? type->dims[type->rank - 1] : 0}});
-  ir_value **results = HLO_ARRAY(v->c->h, ir_value *, 2);
-  CHECK(op && results);
-  results[0] = largest ? op->results[0] : flip_order(b, op->results[0]);
-  results[1] = op->results[1];
-  v->results = (value_list){2, results};
-  return hlo_ok(v->c->h);
+  int64_t k = type->rank ? type->dims[type->rank - 1] : 0;
+  return hlo_set_attribute(v, "k", hlo_integer(HLORUN_I64, k)) &&
+         hlo_set_attribute(v, "largest", hlo_integer(HLORUN_BOOL, largest)) &&
+         hlo_build_named(v, "mhlo.topk", v->operands, 0, NULL);
 }
 
 static bool build_rng(conversion *v, ir_value *first, ir_value *second) {
@@ -127,10 +113,7 @@ bool hlo_convert_rng_state(conversion *v) {
 }
 
 static ir_value *concatenate(ir_builder *b, int count, ir_value *const *parts, int64_t dimension) {
-  return ir_append_value(b, &(ir_op_spec){.opcode = IR_CONCATENATE,
-                                          .operand_count = count,
-                                          .operands = parts,
-                                          .attrs = {.dimension = dimension}});
+  return ir_apply(b, IR_CONCATENATE, count, parts, (ir_attrs){.dimension = dimension});
 }
 
 // Towards the start.
@@ -259,25 +242,4 @@ bool hlo_convert_scaled_dot(conversion *v) {
   return hlo_ok(v->c->h) &&
          hlo_build_named(v, v->instruction.opcode->op, (value_list){2, sides}, 0, NULL) &&
          hlo_give_value(v, ir_convert(b, v->results.items[0], dtype));
-}
-
-// The magnitude is rounded up where the random bits, read as a fraction, are below its own.
-bool hlo_convert_stochastic(conversion *v) {
-  CHECK(check_static(v, 2, 1));
-  ir_builder *b = v->c->b;
-  ir_value *random = v->operands.items[1];
-  hlorun_dtype dtype = result_type(v)->dtype;
-  if (!dtype_is_integer(dtype))
-    return HLO_UNSUPPORTED(v->c->h, "stochastic-convert can only give integers, as in XLA");
-  ir_value *x = ir_convert(b, v->operands.items[0], HLORUN_F64);
-  ir_value *magnitude = ir_unary(b, IR_ABS, x);
-  ir_value *whole = ir_unary(b, IR_FLOOR, magnitude);
-  CHECK(whole);
-  ir_value *range = ir_filled(b, x->type, ldexp(1, dtype_bits(random->type->dtype)));
-  ir_value *fraction =
-      ir_binary(b, IR_MULTIPLY, ir_binary(b, IR_SUBTRACT, magnitude, whole), range);
-  ir_value *up = ir_compare(b, IR_LT, random, ir_convert(b, fraction, random->type->dtype));
-  ir_value *rounded = ir_binary(b, IR_ADD, whole, ir_convert(b, up, HLORUN_F64));
-  return hlo_give_value(
-      v, ir_convert(b, ir_binary(b, IR_MULTIPLY, rounded, ir_unary(b, IR_SIGN, x)), dtype));
 }

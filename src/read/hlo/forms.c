@@ -327,7 +327,6 @@ static bool convert_whole(conversion *v) {
     case FORM_DYNAMIC_RESHAPE: return hlo_convert_dynamic_reshape(v);
     case FORM_ALL_TO_ALL: return hlo_convert_all_to_all(v);
     case FORM_SCALED_DOT: return hlo_convert_scaled_dot(v);
-    case FORM_STOCHASTIC_CONVERT: return hlo_convert_stochastic(v);
   }
   return false;
 }

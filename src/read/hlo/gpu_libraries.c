@@ -86,12 +86,7 @@ static ir_value *contract(conversion *v, ir_opcode opcode, ir_attrs attrs) {
   const ir_type *type = hlo_leaf(&v->instruction.shape, 0)->type;
   if (dtype_is_float(type->dtype) && dtype_size(type->dtype) < 4)
     type = ir_with_dtype(v->c->b, type, HLORUN_F32);
-  return ir_append_value(v->c->b, &(ir_op_spec){.opcode = opcode,
-                                                .operand_count = 2,
-                                                .operands = v->operands.items,
-                                                .result_count = 1,
-                                                .result_types = &type,
-                                                .attrs = attrs});
+  return ir_apply_typed(v->c->b, opcode, 2, v->operands.items, type, attrs);
 }
 
 // The results after these are scratch memory.

@@ -143,7 +143,7 @@ static const hlo_opcode opcodes[] = {
   FORM("tuple", OPERANDS), FORM("copy", OPERANDS), FORM("domain", OPERANDS),
   FORM("add-dependency", FIRST_OPERAND), FORM("fusion", FUSION), FORM("async", FUSION),
   FORM("call", CALL), FORM("conditional", CONDITIONAL), FORM("dynamic-reshape", DYNAMIC_RESHAPE),
-  FORM("rng-get-and-update-state", RNG_STATE), FORM("stochastic-convert", STOCHASTIC_CONVERT),
+  FORM("rng-get-and-update-state", RNG_STATE),
   {"get-tuple-element", NULL, FORM_MEMBER, member},
 
   BARE("abs"), BARE("add"), BARE("and"), BARE("atan2"), BARE("cbrt"), BARE("ceil"), BARE("clamp"),
@@ -208,6 +208,7 @@ static const hlo_opcode opcodes[] = {
   {"scan", NULL, FORM_SCAN, scan},
   {"send", "stablehlo.send", FORM_SEND, transfer},
   {"shuffle", NULL, FORM_SHUFFLE, shuffle},
+  {"stochastic-convert", "mhlo.stochastic_convert", FORM_PLAIN, none},
   {"topk", NULL, FORM_TOP_K, top_k},
   {"while", "stablehlo.while", FORM_WHILE, none},
 };

@@ -64,8 +64,7 @@ typedef enum {
   FORM_RNG_STATE,
   FORM_DYNAMIC_RESHAPE,
   FORM_ALL_TO_ALL,
-  FORM_SCALED_DOT,
-  FORM_STOCHASTIC_CONVERT
+  FORM_SCALED_DOT
 } hlo_form;
 
 typedef struct hlo_opcode {

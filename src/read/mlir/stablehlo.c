@@ -236,9 +236,9 @@ static bool build_stochastic_convert(mlir_site *s) {
   CHECK(check_ranked(s) && site_result_type(s, &to));
   const ir_type *random = site_type(s, 1);
   SUPPORT(s,
-          dtype_is_float(site_type(s, 0)->dtype) && dtype_is_signed(to->dtype) &&
+          dtype_is_float(site_type(s, 0)->dtype) && dtype_is_integer(to->dtype) &&
               ir_type_is_static(random),
-          "it converts only from floating-point types to signed integers, at static shapes");
+          "it converts only from floating-point types to integers, at static shapes");
   ir_builder *b = s->b;
   ir_value *x = ir_convert(b, site_operand(s, 0), HLORUN_F64);
   ir_value *magnitude = ir_unary(b, IR_ABS, x);
