@@ -1,4 +1,4 @@
-// What passes and engines ask about an op's regions.
+// What passes and engines ask about an op and its regions.
 #ifndef HLORUN_PASSES_REGIONS_H
 #define HLORUN_PASSES_REGIONS_H
 

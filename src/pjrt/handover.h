@@ -18,6 +18,9 @@ typedef struct handover {
 hlorun_status hand_over(const ir_module *source, const ir_function *entry, const int *donors,
                         handover *out, hlorun_error *err);
 
+// grid.c
+device_grid find_grid(const ir_module *module, const ir_function *entry);
+
 // solvers.c. What stands for a call into JAX's own libraries, which no plugin holds; or NULL.
 decomposition *find_solver_rewrite(const char *target);
 
