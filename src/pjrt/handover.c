@@ -42,7 +42,29 @@ static bool copy_computations(translator *t, ir_functions *computations) {
   return copies != NULL;
 }
 
+// XLA has no quantized types, and aborts on some ops that have them. It gets what they store.
+static bool add_stored_types(translator *t, const ir_type *type, type_list *out) {
+  int first = out->count;
+  CHECK(add_flattened_types(t, type, out));
+  for (int i = first; i < out->count; i++) {
+    const ir_type *leaf = out->items[i];
+    if (leaf->quantization) out->items[i] = ir_with_dtype(&t->b, leaf, leaf->dtype);
+  }
+  return t->b.status == HLORUN_OK;
+}
+
+static bool holds_quantized(const ir_type *type) {
+  for (int i = 0; i < type->member_count; i++)
+    if (holds_quantized(type->members[i])) return true;
+  return type->quantization != NULL;
+}
+
 static bool hand_over_custom_call(translator *t, const ir_op *op) {
+  if (op_has_type(op, holds_quantized))
+    return ir_fail(&t->b, HLORUN_UNSUPPORTED,
+                   "custom call '%s' has quantized tensors, which a PJRT plugin cannot be given: "
+                   "dequantize them, or use the built-in engine",
+                   op->attrs.call.name);
   decomposition *solver = find_solver_rewrite(op->attrs.call.name);
   if (solver) return translate_by(t, op, solver, false);
   ir_op_spec spec;
@@ -59,8 +81,19 @@ static bool refuse_transfer(translator *t, const ir_op *op) {
                  ir_opcode_name(op->opcode));
 }
 
+// XLA counts a boolean as a byte, and crashes on such a cast.
+static bool check_bitcast(translator *t, const ir_op *op) {
+  return (op->operands[0]->type->dtype == HLORUN_BOOL) ==
+             (op->results[0]->type->dtype == HLORUN_BOOL) ||
+         ir_fail(&t->b, HLORUN_UNSUPPORTED,
+                 "bitcast_convert to or from i1 is not available on a PJRT plugin: pack the bits "
+                 "with shifts, or use the built-in engine");
+}
+
 static bool hand_over_op(translator *t, const ir_op *op) {
   const handover *h = t->context;
+  CHECK(check_same_scales(&t->b, op));
+  if (computes_on_quantized(op)) return translate_by(t, op, decompose_quantized, false);
   switch (op->opcode) {
     case IR_TUPLE:
     case IR_GET_TUPLE_ELEMENT: return flatten_tuple_op(t, op);
@@ -72,6 +105,7 @@ static bool hand_over_op(translator *t, const ir_op *op) {
     case IR_MULHI:
     case IR_RAGGED_DOT:
     case IR_SCAN: return translate_by(t, op, decompose, false);
+    case IR_BITCAST_CONVERT: CHECK(check_bitcast(t, op)); break;
     case IR_SEND:
     case IR_RECV:
       return op->attrs.channel.is_host_transfer ? refuse_transfer(t, op) : translate_copy(t, op);
@@ -145,7 +179,7 @@ static void mark_ports(translator *t, const ir_function *entry, const int *donor
 
 hlorun_status hand_over(const ir_module *source, const ir_function *entry, const int *donors,
                         handover *out, hlorun_error *err) {
-  static const translation rules = {add_flattened_types, hand_over_op};
+  static const translation rules = {add_stored_types, hand_over_op};
   out->grid = find_grid(source, entry);
   translator t;
   if (translator_start(&t, &rules, source, &out->module, err)) {

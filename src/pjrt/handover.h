@@ -13,8 +13,8 @@ typedef struct handover {
   LIST(int) arguments, results;
 } handover;
 
-// `main` has no calls, composites or tuples, and no op that StableHLO 1.13 lacks. `donors` are by
-// result. The caller frees out->module, also after a failure.
+// `main` has no calls, composites, tuples or quantized types, and no op that StableHLO 1.13 lacks.
+// `donors` are by result. The caller frees out->module, also after a failure.
 hlorun_status hand_over(const ir_module *source, const ir_function *entry, const int *donors,
                         handover *out, hlorun_error *err);
 

@@ -126,6 +126,31 @@ def test_other_linear_algebra_is_refused_by_name(on_xla):
     assert "'lapack_sgesdd_ffi' is not available on a PJRT plugin" in message
 
 
+def test_quantized_ops_become_plain_ones(hlorun, tmp_path, xla_cpu_plugin):
+    (tmp_path / "p.mlir").write_text("""!q = tensor<1x2x1x!quant.uniform<i8:f32, 0.5:1>>
+      !r = tensor<1x1x1x!quant.uniform<i8:f32, 0.25:-3>>
+      !k = tensor<1x2x1x!quant.uniform<i8:f32, 1.0>>
+      func.func @main(%x: tensor<1x2x1xf32>, %k: !k) -> tensor<1x1x1xf32> {
+        %q = stablehlo.uniform_quantize %x : (tensor<1x2x1xf32>) -> !q
+        %back = stablehlo.reverse %q, dims = [1] : !q
+        %c = stablehlo.convolution(%back, %k) dim_numbers = [b, 0, f]x[o, 0, i]->[b, 0, f],
+          window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (!q, !k) -> !r
+        %y = stablehlo.uniform_dequantize %c : (!r) -> tensor<1x1x1xf32>
+        return %y : tensor<1x1x1xf32> }""")
+    inputs = "[[[1.1], [2.4]]]", "[[[3], [-2]]]"
+    hlorun("run", "p.mlir", *inputs, "--plugin", xla_cpu_plugin, "--output", ".", env=QUIET)
+    assert np.load(tmp_path / "out_0.npy").item() == 2.5 * 3 + 1 * -2
+
+
+def test_a_bitcast_that_crashes_xla_is_refused(hlorun, tmp_path, xla_cpu_plugin):
+    (tmp_path / "p.mlir").write_text("""func.func @main(%x: tensor<ui8>) -> tensor<8xi1> {
+      %r = stablehlo.bitcast_convert %x : (tensor<ui8>) -> tensor<8xi1>
+      return %r : tensor<8xi1> }""")
+    message = hlorun("run", "p.mlir", "9", "--plugin", xla_cpu_plugin, status=1, env=QUIET).stderr
+    assert "p.mlir:2:" in message
+    assert "not available on a PJRT plugin" in message
+
+
 MESH = AbstractMesh((2, 2), ("i", "j"), (AxisType.Auto,) * 2)
 
 
