@@ -81,6 +81,23 @@ static hlorun_status check_still_shared(const device_tensor *tensor, const shard
               "export that");
 }
 
+// `status` is that of the run.
+static hlorun_status assign_results(launch *l, hlorun_status status, hlorun_error *err) {
+  const pjrt_executable *e = l->e;
+  bool has_run = status == HLORUN_OK;
+  for (int r = 0; r < e->result_count; r++) {
+    device_tensor *tensor = l->outputs[e->results[r].position];
+    if (tensor->shared_at && has_run) {
+      hlorun_status kept = check_still_shared(tensor, l->made[r], status == HLORUN_OK ? err : NULL);
+      if (status == HLORUN_OK) status = kept;
+      if (kept != HLORUN_OK) continue;  // others still see the old memory, so that must stay
+    }
+    tensor_assign(tensor, l->made[r]);
+    l->made[r] = NULL;
+  }
+  return status;
+}
+
 static hlorun_status run(launch *l, hlorun_error *err) {
   const pjrt_executable *e = l->e;
   const pjrt_library *library = &e->host->library;
@@ -106,14 +123,7 @@ static hlorun_status run(launch *l, hlorun_error *err) {
     hlorun_status ended = pjrt_await(library, l->events[s], status == HLORUN_OK ? err : NULL);
     if (status == HLORUN_OK) status = ended;
   }
-  for (int r = 0; r < e->result_count; r++) {
-    device_tensor *tensor = l->outputs[e->results[r].position];
-    if (tensor->shared_at && status == HLORUN_OK)
-      status = check_still_shared(tensor, l->made[r], err);
-    tensor_assign(tensor, l->made[r]);
-    l->made[r] = NULL;
-  }
-  return status;
+  return assign_results(l, status, err);
 }
 
 static hlorun_status execute(const void *handle, const void *const *inputs, void *const *outputs,

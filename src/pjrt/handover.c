@@ -65,6 +65,9 @@ static bool hand_over_custom_call(translator *t, const ir_op *op) {
                    "custom call '%s' has quantized tensors, which a PJRT plugin cannot be given: "
                    "dequantize them, or use the built-in engine",
                    op->attrs.call.name);
+  const handover *h = t->context;
+  if (h->grid.partitions == 1 && is_placement_call(op))
+    return translate_by(t, op, decompose, false);
   decomposition *solver = find_solver_rewrite(op->attrs.call.name);
   if (solver) return translate_by(t, op, solver, false);
   ir_op_spec spec;

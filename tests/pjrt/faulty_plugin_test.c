@@ -188,6 +188,33 @@ static void options_and_the_store_reach_the_plugin(void **state) {
   assert_int_equal(reported, PJRT_Error_Code_NOT_FOUND);
 }
 
+static PJRT_Error *execute_without_donation(PJRT_LoadedExecutable_Execute_Args *args) {
+  static const int64_t first = 0;
+  args->options->non_donatable_input_indices = &first;
+  args->options->num_non_donatable_input_indices = 1;
+  return real->PJRT_LoadedExecutable_Execute(args);
+}
+
+static void a_shared_buffer_outlasts_an_update_that_is_not_in_place(void **state) {
+  static const float x[4] = {1, 2, 3, 4};
+  api_fixture *f = *state;
+  *mock = *real;
+  mock->PJRT_LoadedExecutable_Execute = execute_without_donation;
+  api_expect_ok(f, plugin_try_open(f, mock_path, (hlorun_plugin_options){0}));
+  api_compile(f, affine_program,
+              &(hlorun_compile_options){.donated = (size_t[]){0}, .donated_count = 1});
+  hlorun_buffer *all[4] = {api_vector(f, x), api_vector(f, x), api_vector(f, x), api_vector(f, x)};
+  hlorun_dl_tensor view;
+  api_expect_ok(f, hlorun_buffer_view_dlpack(all[0], &view, &f->err));
+  api_expect_error(f,
+                   hlorun_function_call_buffers(
+                       f->function, all, 3, (hlorun_buffer *[]){all[0], all[3]}, 2, NULL, &f->err),
+                   HLORUN_UNSUPPORTED, "did not update a DLPack tensor in place");
+  plugin_expect_buffer(f, all[0], x);
+  api_expect_vector(view.data, x);
+  plugin_free_buffers(all, COUNT_OF(all));
+}
+
 static int uploads;
 
 static PJRT_Error *count_upload(PJRT_Client_BufferFromHostBuffer_Args *args) {
@@ -226,6 +253,7 @@ int main(void) {
       PLUGIN_TEST(each_function_may_fail),
       PLUGIN_TEST(each_allocation_may_fail),
       PLUGIN_TEST(options_and_the_store_reach_the_plugin),
+      PLUGIN_TEST(a_shared_buffer_outlasts_an_update_that_is_not_in_place),
       PLUGIN_TEST(weights_are_uploaded_once),
       cmocka_unit_test(every_slot_of_our_plugin_is_filled),
   };

@@ -142,6 +142,15 @@ def test_quantized_ops_become_plain_ones(hlorun, tmp_path, xla_cpu_plugin):
     assert np.load(tmp_path / "out_0.npy").item() == 2.5 * 3 + 1 * -2
 
 
+def test_marks_of_placement_are_dropped_on_one_device(hlorun, tmp_path, xla_cpu_plugin):
+    (tmp_path / "p.mlir").write_text("""func.func @main(%x: tensor<i32>) -> tensor<i32> {
+      %r = stablehlo.custom_call @annotate_device_placement(%x) : (tensor<i32>) -> tensor<i32>
+      return %r : tensor<i32> }""")
+    assert hlorun("run", "p.mlir", "9", "--plugin", xla_cpu_plugin, env=QUIET).stdout.endswith(
+        "9\n"
+    )
+
+
 def test_a_bitcast_that_crashes_xla_is_refused(hlorun, tmp_path, xla_cpu_plugin):
     (tmp_path / "p.mlir").write_text("""func.func @main(%x: tensor<ui8>) -> tensor<8xi1> {
       %r = stablehlo.bitcast_convert %x : (tensor<ui8>) -> tensor<8xi1>
