@@ -296,6 +296,12 @@ static bool is_lanewise(const problem *p) {
   return false;
 }
 
+// Packing a few terms that each have one use costs more than shuffling them as they are loaded.
+static bool only_unzips(const schedule *s) {
+  enum { MAX_TERMS = 4 };
+  return s->packing == B_PACKED_BY_TASK && s->depth <= MAX_TERMS && axes_total(&s->rows) == 1;
+}
+
 bool schedule_choose(const problem *p, const kir_target *target, schedule *out) {
   if (is_lanewise(p)) return false;
   search in = {p, target, out};
@@ -305,5 +311,5 @@ bool schedule_choose(const problem *p, const kir_target *target, schedule *out) 
     for (int b_relaid = 0; b_relaid <= may_relay[b_side]; b_relaid++)
       for (int a_relaid = 0; a_relaid <= may_relay[1 - b_side]; a_relaid++)
         try_layout(&in, b_side, a_relaid, b_relaid);
-  return isfinite(out->cycles) && out->depth > 1;
+  return isfinite(out->cycles) && out->depth > 1 && !only_unzips(out);
 }

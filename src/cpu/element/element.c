@@ -145,13 +145,13 @@ kir_value element_apply(kir_builder *k, element_op op, const kir_value *operands
 static int float_cost(ir_opcode opcode) {
   switch (opcode) {
     case IR_CBRT:
-    case IR_REMAINDER:
     case IR_TAN: return 300;
     case IR_POWER: return 150;
     case IR_ATAN2:
     case IR_COSINE:
     case IR_ERF:
     case IR_LOG_PLUS_ONE:
+    case IR_REMAINDER:
     case IR_SINE: return 30;
     case IR_EXPONENTIAL:
     case IR_EXPONENTIAL_MINUS_ONE:

@@ -160,6 +160,23 @@ static kir_value power(kir_builder *k, kir_value x, kir_value y) {
   return is_scalar || is_double(k, x) ? call_libm(k, LIBM(pow), x, y) : inline_power(k, x, y);
 }
 
+// While the quotient's whole part fits the mantissa, rounding leaves it right or one too high, and
+// the fused product is exact. The C library takes the rest.
+static kir_value remainder_of(kir_builder *k, kir_value x, kir_value y) {
+  kir_value size = kir_abs(k, x), step = kir_abs(k, y);
+  kir_value steps = kir_round(k, KIR_TOWARD_ZERO, kir_binary(k, KIR_DIV, size, step));
+  kir_value rest = kir_fma(k, kir_negate(k, steps), step, size);
+  rest = kir_select(k, compare_to_float(k, KIR_LT, rest, 0), kir_add(k, rest, step), rest);
+  rest = kir_select(k, kir_compare(k, KIR_LT, size, step), size, rest);  // of an infinite step
+  rest = kir_binary(k, KIR_OR, rest, sign_bit(k, x));
+  kir_value is_far = compare_to_float(k, KIR_GE, steps, is_double(k, x) ? 0x1p52 : 0x1p23);
+  kir_if(k, kir_any(k, kir_binary(k, KIR_AND, is_far, compare_to_float(k, KIR_GT, step, 0))));
+  kir_value result = call_libm(k, LIBM(fmod), x, y);
+  kir_else(k, 1, &result);
+  kir_end_if(k, 1, &rest);
+  return rest;
+}
+
 // The ops whose results may have more precision than f16 or bf16.
 static kir_value apply_rounding(kir_builder *k, element_op op, kir_value x, kir_value y) {
   switch (op.opcode) {
@@ -200,7 +217,7 @@ kir_value element_apply_float(kir_builder *k, element_op op, kir_value x, kir_va
     case IR_REDUCE_PRECISION: return reduce_precision(k, op, x);
     case IR_MAXIMUM: return extremum(k, true, x, y);
     case IR_MINIMUM: return extremum(k, false, x, y);
-    case IR_REMAINDER: return call_libm(k, LIBM(fmod), x, y);
+    case IR_REMAINDER: return remainder_of(k, x, y);
     default: return element_narrow(k, op.operand, apply_rounding(k, op, x, y));
   }
 }

@@ -80,31 +80,6 @@ static kir_value load_lane_by_lane(const nest_walk *w, const expr *load) {
   return kir_join(w->k, lanes, w->active, w->lanes);
 }
 
-// Lanes [first, first + lanes) of a load with a stride of -1 or 2, from the run that they span.
-static kir_value load_shuffled(const nest_walk *w, const expr *load, int first, int lanes) {
-  kir_builder *k = w->k;
-  kir_element element = element_in_registers(load->dtype);
-  int count = (int)min_i64(lanes, w->active - first), size = dtype_size(load->dtype);
-  if (count <= 0) return kir_bits(k, kir_vector(element, lanes), 0);
-  if (lanes > kir_register_lanes(k, element)) {
-    kir_value low = load_shuffled(w, load, first, lanes / 2);
-    return kir_concat(k, low, load_shuffled(w, load, first + lanes / 2, lanes / 2));
-  }
-  bool reversed = lane_stride(w, load->at) < 0;
-  int span = reversed ? count : 2 * count - 1, overlap = (int)max_i64(0, span - lanes);
-  kir_address at =
-      address_in_lane(w, load->given, size, load->at, reversed ? first + count - 1 : first);
-  kir_value low = element_load(k, load->dtype, lanes, at, span - overlap);
-  at.offset += (int64_t)overlap * size;
-  kir_value high = overlap > 0 ? element_load(k, load->dtype, lanes, at, lanes) : low;
-  uint8_t from[KIR_MAX_LANES] = {0};
-  for (int i = 0; i < count; i++) {
-    int source = reversed ? count - 1 - i : 2 * i;
-    from[i] = (uint8_t)(source < lanes ? source : source - overlap + lanes);
-  }
-  return kir_shuffle(k, low, high, from);
-}
-
 // Some lanes may be wanted and others lie outside the tensor, but only at its two ends.
 static kir_value load_near_the_ends(const nest_walk *w, const expr *load) {
   kir_builder *k = w->k;
@@ -122,8 +97,9 @@ kir_value load_lanes(const nest_walk *w, const expr *load) {
   int64_t stride = lane_stride(w, load->at);
   if (is_irregular(w, load->at)) return load_lane_by_lane(w, load);
   if (stride == 0) return element_load(w->k, load->dtype, 1, safe_address(w, load, 0, 1), 1);
-  if ((stride == -1 || stride == 2) && stays_inside(load) && load->dtype != HLORUN_BOOL)
-    return load_shuffled(w, load, 0, w->lanes);
+  if (stride != 1 && is_short_stride(w->k, load->dtype, stride) && stays_inside(load))
+    return load_with_stride(w->k, load->dtype, safe_address(w, load, 0, 1), (int)stride, w->lanes,
+                            w->active);
   if (stride != 1 || load->size < w->active) return load_lane_by_lane(w, load);
   if (w->guards_vary && !stays_inside(load)) return load_near_the_ends(w, load);
   return element_load(w->k, load->dtype, w->lanes, safe_address(w, load, 0, w->active), w->active);
@@ -145,27 +121,19 @@ static void store_lanes(const nest_walk *w, const nest_store *store) {
   }
 }
 
-static void store_interleaved(const nest_walk *w, const nest_store *even, const nest_store *odd) {
-  kir_builder *k = w->k;
-  hlorun_dtype dtype = even->value->dtype;
-  int lanes = (int)min_i64(w->lanes, kir_register_lanes(k, element_in_registers(dtype)));
-  kir_value evens = kir_splat(k, even->value->value, w->lanes);
-  kir_value odds = kir_splat(k, odd->value->value, w->lanes);
-  for (int first = 0; first < w->active; first += lanes / 2) {
-    uint8_t from[KIR_MAX_LANES] = {0};
-    for (int i = 0; i < lanes; i++) from[i] = (uint8_t)(first % lanes + i / 2 + i % 2 * lanes);
-    int start = first - first % lanes;
-    kir_value pairs = kir_shuffle(k, kir_extract(k, evens, start, lanes),
-                                  kir_extract(k, odds, start, lanes), from);
-    element_store(k, dtype, address_in_lane(w, even->address, dtype_size(dtype), even->at, first),
-                  pairs, 2 * (int)min_i64(w->active - first, lanes / 2));
-  }
+void store_interleaved(const nest_walk *w, const nest_store *store, const kir_value *values,
+                       int count) {
+  hlorun_dtype dtype = store->value->dtype;
+  kir_value vectors[MAX_INTERLEAVED] = {0};
+  for (int i = 0; i < count; i++) vectors[i] = kir_splat(w->k, values[i], w->lanes);
+  store_in_turn(w->k, dtype, address_in_lane(w, store->address, dtype_size(dtype), store->at, 0),
+                vectors, count, w->active);
 }
 
 void store_all(const nest_walk *w) {
   const nest_store *stores = w->n->stores.items;
   if (w->n->stores_interleave && lane_stride(w, stores[0].at) == 2) {
-    store_interleaved(w, &stores[0], &stores[1]);
+    store_interleaved(w, stores, (kir_value[]){stores[0].value->value, stores[1].value->value}, 2);
     return;
   }
   for (int i = 0; i < w->n->stores.count; i++) store_lanes(w, &stores[i]);

@@ -3,7 +3,7 @@
 
 #include "cpu/lower/nest/walk.h"
 
-enum { MIN_SHARED_ITEMS = 8, BYTES_PER_CYCLE = 24 };
+enum { MIN_SHARED_ITEMS = 8, BYTES_PER_CYCLE = 24, MAX_INTERLEAVED_COST = 600 };
 
 static bool follow_each_other(affine at, const loop_variable *outer, const loop_variable *inner) {
   return (uint64_t)affine_factor(at, outer->atom) ==
@@ -63,17 +63,21 @@ static void find_shares(nest *n) {
 
 // The instructions that a register of points takes, with `along` in the lanes.
 typedef struct estimate {
+  const kir_builder *k;
   const expr *along;  // NULL for scalar code
   double lanes, cost, bytes;
   bool lane_by_lane;
+  int interleaved;  // as in the walk
 } estimate;
 
 static void add_access(estimate *e, affine at, hlorun_dtype dtype, double weight) {
   int64_t stride = e->along ? affine_factor(at, e->along) : 1;
   bool irregular = e->along && varies_irregularly(at, e->along);
   e->bytes += stride != 0 || irregular ? dtype_size(dtype) : 0;
-  if (!irregular && stride >= -1 && stride <= 2 && (weight == 1 || stride == 1)) {
-    e->cost += stride == 0 || stride == 1 ? weight : 3;
+  if (!irregular && (stride == 1 || (stride == 0 && weight == 1))) {
+    e->cost += weight;
+  } else if (!irregular && weight == 1 && is_short_stride(e->k, dtype, stride)) {
+    e->cost += fmax(3, 2 * fabs((double)stride) - 1);
   } else {
     e->cost += 1.5 * weight * e->lanes;
     e->lane_by_lane = true;
@@ -101,16 +105,39 @@ static double product_of_extents(const nest_walk *w, int first, int end) {
   return product;
 }
 
+static bool stores_step_by(const nest *n, const loop_variable *v, int64_t stride) {
+  for (int i = 0; i < n->stores.count; i++) {
+    const nest_store *store = &n->stores.items[i];
+    if (affine_factor(store->at, v->atom) != stride || varies_irregularly(store->at, v->atom) ||
+        store->value->dtype == HLORUN_BOOL)
+      return false;
+  }
+  return v->role == AXIS_PARALLEL;
+}
+
+// How many points the loops inside `v` have, if they are few and `v` steps from one run of their
+// stores to the next. Else 0.
+static int interleaved_points(const nest_walk *w, const loop_variable *v) {
+  if (w->n->guard || w->n->accumulators.count > 0) return 0;
+  int64_t points = 1;
+  for (int i = w->loop_count - 1;
+       points <= MAX_INTERLEAVED && stores_step_by(w->n, w->loops[i], points); i--) {
+    if (w->loops[i] == v) return points > 1 ? (int)points : 0;
+    points *= w->loops[i]->extent;
+  }
+  return 0;
+}
+
 static estimate estimate_for(const nest_walk *w, const loop_variable *v) {
   const nest *n = w->n;
-  estimate e = {v ? v->atom : NULL, 1, 1, 0, false};
+  estimate e = {w->k, v ? v->atom : NULL, .lanes = 1, .cost = 1};
   if (v) e.lanes = (double)v->extent / (double)ceil_div(v->extent, w->register_lanes);
   uint64_t hot = DEPENDS_ON_STATE | (v ? v->atom->depends : 0);
   if (w->loop_count > 0) hot |= w->loops[w->loop_count - 1]->atom->depends;
   for (int i = 0; i < n->exprs.count; i++) {
     const expr *x = n->exprs.items[i];
     if (!x->needed) continue;
-    estimate own = {e.along, e.lanes, 0, 0, false};
+    estimate own = {e.k, e.along, .lanes = e.lanes};
     add_expr(&own, x, hot);
     e.cost += x->share * own.cost;
     e.bytes += x->share * own.bytes;
@@ -125,10 +152,18 @@ static estimate estimate_for(const nest_walk *w, const loop_variable *v) {
     e.cost += 8 * e.lanes / steps;
     return e;
   }
-  estimate stores = {e.along, e.lanes, 0, 0, false};
-  for (int i = 0; i < n->stores.count; i++)
-    add_access(&stores, n->stores.items[i].at, n->stores.items[i].value->dtype,
-               n->stores_interleave ? 1 : 1.25);
+  estimate stores = {e.k, e.along, .lanes = e.lanes};
+  e.interleaved = v ? interleaved_points(w, v) : 0;
+  if (e.cost * e.interleaved > MAX_INTERLEAVED_COST) e.interleaved = 0;
+  for (int i = 0; i < n->stores.count; i++) {
+    hlorun_dtype dtype = n->stores.items[i].value->dtype;
+    if (e.interleaved) {
+      stores.cost += e.interleaved;
+      stores.bytes += dtype_size(dtype);
+    } else {
+      add_access(&stores, n->stores.items[i].at, dtype, n->stores_interleave ? 1 : 1.25);
+    }
+  }
   e.cost += stores.cost / steps + (!v && n->accumulators.count > 0 ? 3 : 0);
   e.bytes += stores.bytes / steps;
   e.lane_by_lane |= stores.lane_by_lane && steps == 1;
@@ -155,7 +190,7 @@ static int count_register_lanes(const nest_walk *w) {
 // Several registers at once hide latency and loop overhead, until they no longer fit.
 static int choose_unrolling(const nest_walk *w, const estimate *e) {
   int registers = kir_target_of(w->k)->vector_registers;
-  if (e->lane_by_lane) return 1;
+  if (e->lane_by_lane || e->interleaved) return 1;
   if (w->n->accumulators.count > 1) return 2;
   if (w->n->accumulators.count == 1 && e->cost <= 5.5) return 8;
   return e->cost <= (registers > 16 ? 120 : 24) ? 4 : 2;
@@ -170,7 +205,8 @@ static int64_t count_items(const nest_walk *w, const loop_variable *v) {
 static bool choose_shared_loop(nest_walk *w) {
   int best = -1;
   int64_t most = 1;
-  for (int i = 0; i < w->first_reduced && most < MIN_SHARED_ITEMS; i++) {
+  for (int i = 0; i < min_i64(w->first_reduced, w->first_interleaved) && most < MIN_SHARED_ITEMS;
+       i++) {
     if (w->loops[i]->role != AXIS_PARALLEL || count_items(w, w->loops[i]) <= most) continue;
     best = i;
     most = count_items(w, w->loops[i]);
@@ -189,15 +225,18 @@ void choose_loops(nest_walk *w, bool may_share) {
   w->register_lanes = count_register_lanes(w);
   estimate best = estimate_for(w, NULL);
   const loop_variable *chosen = NULL;
+  w->first_interleaved = w->loop_count;
   for (int i = 0; i < w->loop_count; i++) {
     if (!can_vectorize(w->n, w->loops[i])) continue;
     estimate e = estimate_for(w, w->loops[i]);
     if (e.cost / e.lanes > best.cost / best.lanes) continue;
     best = e;
     chosen = w->loops[i];
+    w->first_interleaved = e.interleaved ? i + 1 : w->loop_count;
   }
   int unrolling = chosen ? choose_unrolling(w, &best) : 1;
   w->vector = best.along;
+  w->interleaved = best.interleaved;
   w->wide_lanes = 1;
   if (chosen) {
     int64_t widest = min_i64(KIR_MAX_LANES, (int64_t)w->register_lanes * unrolling);
@@ -207,7 +246,8 @@ void choose_loops(nest_walk *w, bool may_share) {
       widest /= 2;
     w->wide_lanes = (int)min_i64(widest, next_power_of_two(chosen->extent));
   }
-  w->body_cost = (int)best.cost * (int)ceil_div(w->wide_lanes, w->register_lanes) + 1;
+  int64_t copies = ceil_div(w->wide_lanes, w->register_lanes) * max_i64(1, w->interleaved);
+  w->body_cost = (int)best.cost * (int)copies + 1;
   double cycles = product_of_extents(w, 0, w->loop_count) *
                   (best.cost / best.lanes / 2 + best.bytes / BYTES_PER_CYCLE);
   if (may_share && cycles >= PARALLEL_MIN_CYCLES && choose_shared_loop(w)) w->cycles = cycles;

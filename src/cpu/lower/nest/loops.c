@@ -244,6 +244,36 @@ static void emit_loop(nest_walk *w, int depth, int budget, kir_value *state) {
   emitter_end_share(w->e, share);
 }
 
+// Computes each point of the loops from `depth` on, and then stores them all. The first point comes
+// last, as it gives the address.
+static void emit_interleaved(nest_walk *w, int depth) {
+  nest *n = w->n;
+  kir_value *values = ARENA_ARRAY(n->memory, kir_value, n->stores.count * w->interleaved);
+  if (!values) return;
+  uint64_t bound = w->bound;
+  w->level++;
+  for (int point = w->interleaved - 1; point >= 0; point--) {
+    forget_from_level(n, w->level);
+    int64_t rest = point;
+    for (int i = w->loop_count - 1; i >= depth; rest /= w->loops[i--]->extent) {
+      expr *atom = w->loops[i]->atom;
+      atom->bounds.low = atom->bounds.high = rest % w->loops[i]->extent;
+      w->bound |= atom->depends | DEPENDS_ON_STATE;
+      bind_expr(w, atom, kir_index(w->k, atom->bounds.low));
+    }
+    mark_needed(n, MARK_STORES);
+    emit_marked(w);
+    for (int i = 0; i < n->stores.count; i++)
+      values[i * w->interleaved + point] = n->stores.items[i].value->value;
+  }
+  for (int i = 0; i < n->stores.count; i++)
+    store_interleaved(w, &n->stores.items[i], &values[i * w->interleaved], w->interleaved);
+  for (int i = depth; i < w->loop_count; i++)
+    w->loops[i]->atom->bounds.high = w->loops[i]->extent - 1;
+  forget_from_level(n, w->level--);
+  w->bound = bound;
+}
+
 // `budget` is how many copies of the body may still be made. `state` is NULL outside a reduction.
 static void emit_level(nest_walk *w, int depth, int budget, kir_value *state) {
   if (state && depth == w->loop_count) {
@@ -256,6 +286,8 @@ static void emit_level(nest_walk *w, int depth, int budget, kir_value *state) {
     emit_reduction(w, budget);
   } else if (depth == w->loop_count) {
     emit_stores(w);
+  } else if (depth == w->first_interleaved) {
+    emit_interleaved(w, depth);
   } else {
     emit_loop(w, depth, budget, state);
   }

@@ -4,6 +4,8 @@
 
 #include "cpu/lower/nest/nest.h"
 
+enum { MAX_INTERLEAVED = 9 };
+
 typedef struct nest_walk {
   nest *n;
   const emitter *e;
@@ -13,6 +15,9 @@ typedef struct nest_walk {
   const loop_variable *loops[MAX_NEST_VARIABLES];  // outermost first
   int loop_count, first_reduced;
   const expr *vector;  // the variable that runs along the lanes, or NULL
+  // The loops from this one on are written out, and their results are shuffled together to be
+  // stored as whole vectors. They have `interleaved` points, which is 0 if there are none.
+  int first_interleaved, interleaved;
   int register_lanes, wide_lanes;
   int body_cost;  // instructions in one trip
   double cycles;  // of the whole nest if its first loop may be shared out, else 0
@@ -55,6 +60,17 @@ kir_value index_in_lane(const nest_walk *w, affine at, int lane);
 kir_value index_in_lanes(const nest_walk *w, affine at, kir_element element);
 kir_value load_lanes(const nest_walk *w, const expr *load);
 void store_all(const nest_walk *w);
+// Stores the first lane of each value from `store` on, then the second of each, and so on.
+void store_interleaved(const nest_walk *w, const nest_store *store, const kir_value *values,
+                       int count);
+
+// Whether shuffles are cheaper than a load for each lane.
+bool is_short_stride(const kir_builder *k, hlorun_dtype dtype, int64_t stride);
+// Of these two, only the first `count` lanes count.
+kir_value load_with_stride(kir_builder *k, hlorun_dtype dtype, kir_address first, int stride,
+                           int lanes, int count);
+void store_in_turn(kir_builder *k, hlorun_dtype dtype, kir_address to, const kir_value *values,
+                   int value_count, int count);
 
 static inline bool varies(const nest_walk *w, uint64_t depends) {
   return w->lanes > 1 && w->vector && (depends & w->vector->depends);
