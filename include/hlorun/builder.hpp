@@ -7,6 +7,8 @@
 #ifndef HLORUN_BUILDER_HPP
 #define HLORUN_BUILDER_HPP
 
+#include <cmath>
+
 #include "hlorun/builder.h"
 #include "hlorun/hlorun.hpp"
 
@@ -33,11 +35,29 @@ inline hlorun_ints to_c(const Shape &list) { return {list.size(), list.data()}; 
 inline hlorun_op to_c(const Op &op);
 inline OpList to_c(const std::vector<Op> &ops);
 
+inline bool is_signed(hlorun_dtype t) {
+  return (t >= HLORUN_I8 && t <= HLORUN_I64) || t == HLORUN_I2 || t == HLORUN_I4;
+}
+
+// 0 unless it is an integer type, or bool.
+inline int integer_bits(hlorun_dtype t) {
+  if (t == HLORUN_BOOL) return 1;
+  if (t == HLORUN_I2 || t == HLORUN_U2) return 2;
+  if (t == HLORUN_I4 || t == HLORUN_U4) return 4;
+  return t >= HLORUN_I8 && t <= HLORUN_U64 ? 8 * static_cast<int>(hlorun_dtype_size(t)) : 0;
+}
+
+// Floating types round, and so hold any number.
+inline bool holds(hlorun_dtype t, long double value) {
+  if (integer_bits(t) == 0) return true;
+  long double limit = std::ldexp(1.0L, integer_bits(t) - is_signed(t));
+  return value == std::trunc(value) && value >= (is_signed(t) ? -limit : 0) && value < limit;
+}
+
 // Arithmetic or logical, as the type is signed or not.
 inline hlorun_op shift_right(hlorun_builder *b, hlorun_op x, hlorun_op y) {
-  hlorun_dtype t = hlorun_op_dtype(b, x);
-  bool is_signed = (t >= HLORUN_I8 && t <= HLORUN_I64) || t == HLORUN_I2 || t == HLORUN_I4;
-  return (is_signed ? hlorun_op_shift_right_arithmetic : hlorun_op_shift_right_logical)(b, x, y);
+  return is_signed(hlorun_op_dtype(b, x)) ? hlorun_op_shift_right_arithmetic(b, x, y)
+                                          : hlorun_op_shift_right_logical(b, x, y);
 }
 
 }  // namespace detail
@@ -73,11 +93,10 @@ class Op {
   // A scalar of this op's element type.
   template <typename T>
   Op scalar(T value) const {
-    if constexpr (std::is_integral_v<T>) {
+    // An unsigned number passes through int64_t unharmed only on its way to another integer.
+    if (std::is_integral_v<T> && (std::is_signed_v<T> || detail::integer_bits(dtype()) > 0))
       return {builder_, hlorun_op_scalar_int(builder_, dtype(), static_cast<int64_t>(value))};
-    } else {
-      return {builder_, hlorun_op_scalar(builder_, dtype(), static_cast<double>(value))};
-    }
+    return {builder_, hlorun_op_scalar(builder_, dtype(), static_cast<double>(value))};
   }
 
   Op convert(hlorun_dtype to) const { return apply(hlorun_op_convert, to); }
@@ -118,20 +137,32 @@ inline detail::OpList detail::to_c(const std::vector<Op> &ops) {
   return list;
 }
 
+namespace detail {
+
+// A number that the op's type does not hold becomes an f64, which the operator then refuses.
+template <typename T>
+Op beside(const Op &x, T value) {
+  if (holds(x.dtype(), static_cast<long double>(value))) return x.scalar(value);
+  return {x.builder(), hlorun_op_scalar(x.builder(), HLORUN_F64, static_cast<double>(value))};
+}
+
+}  // namespace detail
+
 inline Op operator-(const Op &x) { return x.apply(hlorun_op_negate); }
 inline Op operator~(const Op &x) { return x.apply(hlorun_op_not); }
 inline Op operator!(const Op &x) { return x.apply(hlorun_op_compare, x.scalar(0), HLORUN_EQ); }
 
-// Each takes two ops, or an op and a number, which gets the op's element type.
+// Each takes two ops, or an op and a number, which gets the op's element type. It is an error if
+// that is an integer type which does not hold the number.
 #define HLORUN_OPERATOR(symbol, ...)                                                   \
   inline Op operator symbol(const Op &x, const Op &y) { return x.apply(__VA_ARGS__); } \
   template <typename T, typename = std::enable_if_t<detail::is_number<T>>>             \
   Op operator symbol(const Op &x, T y) {                                               \
-    return x symbol x.scalar(y);                                                       \
+    return x symbol detail::beside(x, y);                                              \
   }                                                                                    \
   template <typename T, typename = std::enable_if_t<detail::is_number<T>>>             \
   Op operator symbol(T x, const Op &y) {                                               \
-    return y.scalar(x) symbol y;                                                       \
+    return detail::beside(y, x) symbol y;                                              \
   }
 #define HLORUN_ASSIGNING_OPERATOR(symbol, ...) \
   HLORUN_OPERATOR(symbol, __VA_ARGS__)         \

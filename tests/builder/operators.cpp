@@ -58,6 +58,24 @@ static void only_build_throws(const Client &client) {
   EXPECT(false);
 }
 
+template <typename F>
+static bool builds(const Client &client, hlorun_dtype dtype, F define) {
+  Builder b(client);
+  define(b.parameter("x", dtype, {2}));
+  return hlorun_builder_status(b.get(), nullptr) == HLORUN_OK;
+}
+
+static void a_number_must_fit(const Client &client) {
+  EXPECT(builds(client, HLORUN_I8, [](Op x) { return x * 2.0 + -128 < 127; }));
+  EXPECT(builds(client, HLORUN_U64, [](Op x) { return x & UINT64_MAX; }));
+  EXPECT(!builds(client, HLORUN_I32, [](Op x) { return x * 0.5; }));
+  EXPECT(!builds(client, HLORUN_I8, [](Op x) { return 128 + x; }));
+  EXPECT(!builds(client, HLORUN_U8, [](Op x) { return x > -1; }));
+  Builder b(client);
+  auto results = b.build(b.scalar(1.0) * (uint64_t{1} << 63)).compile()({});
+  EXPECT(results[0].to_vector<double>()[0] == 0x1p63);
+}
+
 int main() {
   for (hlorun_engine engine : {HLORUN_ENGINE_DEFAULT, HLORUN_ENGINE_EVAL}) {
     hlorun_client_options options{};
@@ -66,5 +84,6 @@ int main() {
     arithmetic(client);
     bits_in_a_loop(client);
     only_build_throws(client);
+    a_number_must_fit(client);
   }
 }
