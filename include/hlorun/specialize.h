@@ -83,7 +83,7 @@ struct hlorun_specialization_options {
   // Called at the end of each task, on its thread. `failure` is NULL after a success, and
   // HLORUN_CANCELLED if the specialization was evicted before its turn came.
   void (*listen)(void *user_data, const hlorun_specialization *about, const hlorun_error *failure);
-  void *user_data;
+  void *user_data;  // must outlast the function, those that are bound from it, and their tasks
 };
 
 // Compiles, and frees the task. It may outlive the handles of its function and client. Any thread

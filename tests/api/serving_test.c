@@ -74,6 +74,26 @@ static void eight_threads_share_a_small_cache(void **state) {
   serve_many_shapes(*state, HLORUN_SPECIALIZE_ALWAYS);
 }
 
+static void call_one_shape(caller *c) {
+  for (int i = 0; i < 20 * ROUNDS; i++) call_scale(c->f->client, c->f->function, 100, &c->err);
+}
+
+static void eight_threads_vie_for_the_room_of_one_workspace(void **state) {
+  api_fixture *f = *state;
+  api_compile(f, scale_program, WITH_SETTING(.name = "x", .type = "100"));
+  size_t workspace = hlorun_function_workspace_size(f->function);
+  api_compile(f, scale_program, SPECIALIZING(.max_bytes = 1));
+  expect_scale(f, 100);
+  uint64_t code = hlorun_function_statistic(f->function, HLORUN_CACHE_BYTES);
+  api_compile(f, scale_program, SPECIALIZING(.max_bytes = 2 * workspace));
+  caller callers[THREADS];
+  run_callers(f, call_one_shape, callers);
+  expect_no_failure(callers);
+  EXPECT_STATISTIC(f, COMPILATIONS, 1);
+  assert_in_range(hlorun_function_statistic(f->function, HLORUN_CACHE_BYTES), code,
+                  code + workspace);
+}
+
 static void eight_threads_share_it_in_background(void **state) {
   serve_many_shapes(*state, HLORUN_SPECIALIZE_BACKGROUND);
 }
@@ -131,6 +151,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       API_TEST(eight_threads_share_a_small_cache),
       API_TEST(eight_threads_share_it_in_background),
+      API_TEST(eight_threads_vie_for_the_room_of_one_workspace),
       API_TEST(racing_callers_compile_once_and_each_hears_of_a_failure),
       API_TEST(threads_load_and_unload_one_program),
   };
