@@ -21,7 +21,8 @@ HLORUN_API hlorun_status hlorun_npy_read(hlorun_client *client, const char *path
                                          hlorun_error *err);
 
 // Waits for a pending buffer, and writes a .npy file. It appears whole or not at all: a failure
-// keeps any old file at `path`. Thread-safe.
+// keeps any old file at `path`. A link is followed, and a pipe or a device is written in place.
+// Thread-safe.
 HLORUN_API hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path,
                                           hlorun_error *err);
 

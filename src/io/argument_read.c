@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/elements.h"
 #include "io/file_kind.h"
 #include "io/npy_read.h"
 #include "io/report.h"

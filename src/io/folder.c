@@ -1,15 +1,8 @@
 // Loads a folder that holds a program and its weights.
 #include "io/folder.h"
 
-#include <unistd.h>
-
+#include "io/path.h"
 #include "io/report.h"
-#include "io/source.h"
-
-bool folder_holds(const char *folder, const char *name) {
-  char path[PATH_MAX];
-  return join_path(folder, name, path, NULL) == HLORUN_OK && access(path, F_OK) == 0;
-}
 
 static hlorun_status load_listed(hlorun_client *client, const char *folder, const manifest *m,
                                  hlorun_program **program, hlorun_weights **weights,

@@ -24,6 +24,4 @@ hlorun_status torch_xla_load(hlorun_client *client, const char *folder,
                              hlorun_program **out_program, hlorun_weights **out_weights,
                              hlorun_error *err);
 
-bool folder_holds(const char *folder, const char *name);
-
 #endif

@@ -5,8 +5,8 @@
 
 #include "hlorun/tensor.h"
 #include "io/folder.h"
+#include "io/path.h"
 #include "io/report.h"
-#include "io/source.h"
 
 typedef struct trial {
   hlorun_client *client;

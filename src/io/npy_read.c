@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "hlorun/io.h"
+#include "io/elements.h"
 #include "io/report.h"
 
 static hlorun_status read_dictionary_length(byte_source *in, size_t *out) {

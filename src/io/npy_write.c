@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "hlorun/io.h"
@@ -23,25 +24,46 @@ static FILE *create_beside(const char *path, char name[PATH_MAX]) {
   }
 }
 
-static bool write_all(FILE *file, const void *data, size_t size) {
-  return size == 0 || fwrite(data, 1, size, file) == size;
+typedef struct contents {
+  char header[NPY_HEADER_CAPACITY];
+  size_t header_size, data_size;
+  const void *data;
+} contents;
+
+// These two leave errno set when they fail. `file` may be NULL.
+static bool fill_and_close(FILE *file, const contents *c) {
+  if (!file) return false;
+  bool written = fwrite(c->header, 1, c->header_size, file) == c->header_size &&
+                 (c->data_size == 0 || fwrite(c->data, 1, c->data_size, file) == c->data_size);
+  return fclose(file) == 0 && written;
+}
+
+// `old` is NULL if there is no file yet.
+static bool replace(const char *path, const struct stat *old, const contents *c) {
+  char name[PATH_MAX];
+  FILE *file = create_beside(path, name);
+  if (!file) return false;
+  if (old) fchmod(fileno(file), old->st_mode & 0777);
+  if (fill_and_close(file, c) && rename(name, path) == 0) return true;
+  int cause = errno;
+  unlink(name);
+  errno = cause;
+  return false;
 }
 
 static hlorun_status write_file(const hlorun_tensor_info *info, const void *data, const char *path,
                                 hlorun_error *err) {
-  char header[NPY_HEADER_CAPACITY], name[PATH_MAX];
-  size_t header_size = npy_format_header(info, header);
-  if (header_size == 0)
+  contents c = {.data_size = info->byte_size, .data = data};
+  c.header_size = npy_format_header(info, c.header);
+  if (c.header_size == 0)
     return IO_FAIL(err, HLORUN_UNSUPPORTED, path, "a .npy file cannot hold %s",
-                   hlorun_type_name(info, name, sizeof name));
-
-  FILE *file = create_beside(path, name);
-  if (!file) return io_fail_with_errno(err, path, "write");
-  bool written = write_all(file, header, header_size) && write_all(file, data, info->byte_size);
-  if (fclose(file) == 0 && written && rename(name, path) == 0) return HLORUN_OK;
-  hlorun_status status = io_fail_with_errno(err, path, "write");
-  unlink(name);
-  return status;
+                   hlorun_type_name(info, c.header, sizeof c.header));
+  struct stat old;
+  char target[PATH_MAX];
+  bool written = stat(path, &old) != 0  ? replace(path, NULL, &c)
+                 : S_ISREG(old.st_mode) ? realpath(path, target) && replace(target, &old, &c)
+                                        : fill_and_close(fopen(path, "wbe"), &c);
+  return written ? HLORUN_OK : io_fail_with_errno(err, path, "write");
 }
 
 hlorun_status hlorun_npy_write(const hlorun_buffer *buffer, const char *path, hlorun_error *err) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/npy_read.h"
+#include "io/path.h"
 #include "io/report.h"
 #include "io/weights.h"
 

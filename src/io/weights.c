@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/elements.h"
 #include "io/report.h"
 
 // Makes room for one more item in an array whose capacity is the next power of two.

@@ -6,6 +6,7 @@
 
 #include "io/file_kind.h"
 #include "io/npy_read.h"
+#include "io/path.h"
 #include "io/report.h"
 #include "io/weights.h"
 

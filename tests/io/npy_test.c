@@ -1,5 +1,8 @@
 // What only C can ask of the .npy functions. tests/cli/test_npy.py checks the format with NumPy.
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "hlorun/io.h"
@@ -85,11 +88,34 @@ static void the_result_of_a_failed_call_is_not_written(void **state) {
   hlorun_buffer_free(y);
 }
 
+static void a_link_or_a_pipe_is_not_replaced(void **state) {
+  api_fixture *f = *state;
+  char folder[] = "/tmp/hlorun-npy-XXXXXX", file[64], link[64], fifo[64], bytes[256];
+  assert_non_null(mkdtemp(folder));
+  snprintf(file, sizeof file, "%s/file", folder);
+  snprintf(link, sizeof link, "%s/link", folder);
+  snprintf(fifo, sizeof fifo, "%s/fifo", folder);
+  close(creat(file, 0600));
+  assert_int_equal(symlink(file, link) | mkfifo(fifo, 0600), 0);
+  int reader = open(fifo, O_RDONLY | O_NONBLOCK);
+  hlorun_buffer *buffer = api_vector(f, NULL);
+  api_expect_ok(f, hlorun_npy_write(buffer, link, &f->err));
+  api_expect_ok(f, hlorun_npy_write(buffer, fifo, &f->err));
+  hlorun_buffer_free(buffer);
+
+  enum { SIZE = 128 + 16 };  // as numpy.save writes four floats
+  struct stat about;
+  assert_int_equal(read(reader, bytes, sizeof bytes), SIZE);
+  assert_true(stat(file, &about) == 0 && about.st_size == SIZE && (about.st_mode & 0777) == 0600);
+  assert_int_equal(close(reader) | unlink(file) | unlink(link) | unlink(fifo) | rmdir(folder), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       API_TEST(a_file_reads_back_even_as_allocations_fail),
       API_TEST(failures_have_their_own_status),
       API_TEST(a_type_that_numpy_lacks_keeps_its_width),
+      API_TEST(a_link_or_a_pipe_is_not_replaced),
       API_TEST(the_result_of_a_failed_call_is_not_written),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -44,8 +44,3 @@ hlorun_dtype read_json_dtype(const json_t *name, const dtype_spelling *table) {
     if (strcmp(json_string_value(name), table->name) == 0) return table->dtype;
   return HLORUN_DTYPE_NONE;
 }
-
-bool is_inner_path(const char *name) {
-  return name && name[0] != '\0' && name[0] != '/' && strncmp(name, "../", 3) != 0 &&
-         !strstr(name, "/../");
-}

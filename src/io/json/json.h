@@ -23,7 +23,4 @@ typedef struct dtype_spelling {
 // HLORUN_DTYPE_NONE unless `name` is a string in the table.
 hlorun_dtype read_json_dtype(const json_t *name, const dtype_spelling *table);
 
-// Whether a name from a file stays inside the folder that it is joined to.
-bool is_inner_path(const char *name);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include "io/folder.h"
 #include "io/json/json.h"
+#include "io/path.h"
 #include "io/report.h"
 
 enum { NEWEST_VERSION = 1 };

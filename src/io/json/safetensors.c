@@ -5,8 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/elements.h"
 #include "io/file_kind.h"
 #include "io/json/json.h"
+#include "io/path.h"
 #include "io/report.h"
 #include "io/weights.h"
 

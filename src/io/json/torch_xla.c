@@ -9,6 +9,7 @@
 
 #include "io/folder.h"
 #include "io/json/json.h"
+#include "io/path.h"
 #include "io/report.h"
 #include "io/weights.h"
 
