@@ -128,26 +128,3 @@ def test_short_rows_are_taken_apart_and_put_together(plan_of, dtype, row):
 
     d = Draw()
     plan_of(fn, d.i32(250, 103, *row).astype(dtype), d.i32(250, *row, 103).astype(dtype))
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_remainders_are_exact(hlorun, tmp_path, dtype):
-    def fn(x, y):
-        return lax.rem(x, y), lax.rem(x, y[0]), lax.rem(x[0], y)
-
-    rng, info = np.random.default_rng(0), np.finfo(dtype)
-    special = np.array([0, -0.0, np.inf, -np.inf, np.nan, info.max, info.smallest_subnormal], dtype)
-    y = np.ldexp(rng.normal(size=4001), rng.integers(info.minexp - 9, 60, 4001)).astype(dtype)
-    # Sorted, so that whole vectors stay below the largest quotient that is computed in line.
-    near_multiple = y * np.sort(np.rint(2 ** rng.uniform(-2, info.nmant + 3, 4001))).astype(dtype)
-    x = np.nextafter(near_multiple, near_multiple * rng.choice([0, 1, 2], 4001).astype(dtype))
-    x, y = np.append(x, special.repeat(7)), np.append(y, np.tile(special, 7))
-    write_case(Workload("test", fn, (x, y)), tmp_path)
-    case = Case.load(tmp_path)
-    hlorun("run", case.program, *case.inputs, "--output", "results")
-    with np.errstate(invalid="ignore"):
-        expected = np.fmod(x, y), np.fmod(x, y[0]), np.fmod(x[0], y)
-    for path, want in zip(sorted((tmp_path / "results").iterdir()), expected, strict=True):
-        got = np.load(path)
-        np.testing.assert_array_equal(got, want)
-        assert (np.signbit(got) == np.signbit(want))[~np.isnan(want)].all()

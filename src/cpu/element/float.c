@@ -114,13 +114,33 @@ static kir_value is_whole(kir_builder *k, kir_value x) {
   return kir_compare(k, KIR_EQ, kir_round(k, KIR_TOWARD_ZERO, x), x);
 }
 
-// exp(y log |x|) in doubles, which have the bits that the product loses, with C's special cases.
+// Doubles have the bits that a formula loses. For a scalar, the C library is as fast.
+static bool widens_well(const kir_builder *k, kir_value x) {
+  return !is_double(k, x) && kir_type_of(k, x).lanes > 1;
+}
+
+static kir_value resized(kir_builder *k, kir_element element, kir_value x) {
+  return kir_convert(k, KIR_FLOAT_RESIZE, element, x);
+}
+
+static kir_value tangent(kir_builder *k, kir_value x) {
+  if (!widens_well(k, x)) return call_libm(k, LIBM(tan), x, 0);
+  kir_value wide = resized(k, KIR_F64, x);
+  return resized(k, KIR_F32, kir_binary(k, KIR_DIV, kir_sin(k, wide), kir_cos(k, wide)));
+}
+
+static kir_value cube_root(kir_builder *k, kir_value x) {
+  if (!widens_well(k, x)) return call_libm(k, LIBM(cbrt), x, 0);
+  kir_value logarithm = kir_log(k, resized(k, KIR_F64, kir_abs(k, x)));
+  kir_value root = kir_exp(k, kir_mul(k, logarithm, float_like(k, logarithm, 1.0 / 3)));
+  return kir_binary(k, KIR_OR, resized(k, KIR_F32, root), sign_bit(k, x));
+}
+
+// exp(y log |x|) in doubles, with C's special cases.
 static kir_value inline_power(kir_builder *k, kir_value x, kir_value y) {
   kir_value size = kir_abs(k, x);
-  kir_value base = kir_convert(k, KIR_FLOAT_RESIZE, KIR_F64, size);
-  kir_value logarithm = kir_log(k, base);
-  kir_value product = kir_mul(k, logarithm, kir_convert(k, KIR_FLOAT_RESIZE, KIR_F64, y));
-  kir_value result = kir_convert(k, KIR_FLOAT_RESIZE, KIR_F32, kir_exp(k, product));
+  kir_value product = kir_mul(k, kir_log(k, resized(k, KIR_F64, size)), resized(k, KIR_F64, y));
+  kir_value result = resized(k, KIR_F32, kir_exp(k, product));
   kir_value is_one = compare_to_float(k, KIR_EQ, size, 1);
   is_one = kir_binary(k, KIR_OR, is_one, compare_to_float(k, KIR_EQ, y, 0));
   result = kir_select(k, is_one, float_like(k, x, 1), result);
@@ -155,9 +175,13 @@ static kir_value power(kir_builder *k, kir_value x, kir_value y) {
     if (exponent == 3) return kir_mul(k, kir_mul(k, x, x), x);
     if (exponent == -1) return reciprocal(k, x);
     if (exponent == 0.5) return power_of_half(k, x);
+    if (exponent == -0.5) return reciprocal(k, power_of_half(k, x));
+    if (exponent == 1.5) return kir_mul(k, power_of_half(k, x), kir_abs(k, x));
+    if (exponent == -1.5)
+      return kir_binary(k, KIR_DIV, reciprocal(k, power_of_half(k, x)), kir_abs(k, x));
   }
-  bool is_scalar = kir_type_of(k, x).lanes == 1 && kir_type_of(k, y).lanes == 1;
-  return is_scalar || is_double(k, x) ? call_libm(k, LIBM(pow), x, y) : inline_power(k, x, y);
+  return widens_well(k, x) || widens_well(k, y) ? inline_power(k, x, y)
+                                                : call_libm(k, LIBM(pow), x, y);
 }
 
 // While the quotient's whole part fits the mantissa, rounding leaves it right or one too high, and
@@ -197,8 +221,8 @@ static kir_value apply_rounding(kir_builder *k, element_op op, kir_value x, kir_
     case IR_SINE: return kir_sin(k, x);
     case IR_TANH: return kir_tanh(k, x);
     case IR_ATAN2: return kir_atan2(k, x, y);
-    case IR_CBRT: return call_libm(k, LIBM(cbrt), x, 0);
-    default: return call_libm(k, LIBM(tan), x, 0);
+    case IR_CBRT: return cube_root(k, x);
+    default: return tangent(k, x);
   }
 }
 
