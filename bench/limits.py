@@ -4,13 +4,20 @@ import json
 import os
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from cases import Case
 from report import Row
-from timing import output_of
+from timing import output_of, time_hlorun
 from workloads import WORKLOADS, Draw, write_case
 
 MATMUL_OPERATIONS = 2 * 1024**3
+CEILINGS = {
+    "matmul": ("gflops", "GFLOP/s"),
+    "decode": ("read_gbps", "GB/s"),
+    "adamw_large": ("copy_gbps", "GB/s of reads and writes"),
+}
+TURNS = 9
 SQUARE = """func.func @main(%x: tensor<1xf32>) -> tensor<1xf32> {
   %y = stablehlo.multiply %x, %x : tensor<1xf32>
   return %y : tensor<1xf32>
@@ -24,19 +31,20 @@ def build(name: str, folder: Path) -> Path:
     return folder / name
 
 
-def print_ceilings(rows: list[Row], folder: Path) -> None:
-    best = json.loads(output_of(build("ceilings", folder)))
-    print(
-        f"\nCeilings: {best['gflops']:.0f} GFLOP/s in f32; memory reads at {best['read_gbps']:.1f}"
-        f" GB/s, and copies at {best['copy_gbps']:.1f} GB/s of reads and writes"
-    )
-    for row in rows:
-        if row.name == "matmul":
-            rate = 1e-3 * MATMUL_OPERATIONS / row.run_us
-            print(f"  matmul: {rate:.0f} GFLOP/s, {rate / best['gflops']:.0%} of the peak")
-        if row.name in ("decode", "adamw_large"):
-            rate = 1e-3 * row.moved_bytes / row.run_us
-            print(f"  {row.name}: {rate:.1f} GB/s, {rate / best['read_gbps']:.0%} of the read rate")
+def print_ceilings(hlorun: Path, rows: list[Row], folder: Path) -> None:
+    """Each workload takes turns with its ceiling, since the machine's speed drifts."""
+    program = build("ceilings", folder)
+    print()
+    for row in (row for row in rows if row.name in CEILINGS):
+        work = MATMUL_OPERATIONS if row.name == "matmul" else row.moved_bytes
+        ceiling, unit = CEILINGS[row.name]
+        write_case(WORKLOADS[row.name](Draw()), folder / row.name)
+        case, rates, limits = Case.load(folder / row.name), [], []
+        for _ in range(TURNS):
+            limits.append(json.loads(output_of(program))[ceiling])
+            rates.append(1e-3 * work / time_hlorun(hlorun, case, 0.2)["median_us"])
+        rate, limit = median(rates), median(limits)
+        print(f"{row.name}: {rate:.1f} {unit}, {rate / limit:.0%} of the machine's {limit:.1f}")
 
 
 def print_fixed_costs(hlorun: Path, folder: Path) -> None:
@@ -56,5 +64,5 @@ def print_fixed_costs(hlorun: Path, folder: Path) -> None:
 
 def print_limits(hlorun: Path, rows: list[Row]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        print_ceilings(rows, Path(folder))
+        print_ceilings(hlorun, rows, Path(folder))
         print_fixed_costs(hlorun, Path(folder))

@@ -9,6 +9,7 @@ from workloads import Draw, Workload
 SUITES = {
     "workloads": ("workloads", "WORKLOADS"),
     "sweep": ("sweep_models", "SWEEP"),
+    "idioms": ("idioms", "IDIOMS"),
     "types": ("element_types", "ELEMENT_TYPES"),
     "linalg": ("linear_algebra", "LINEAR_ALGEBRA"),
     "frameworks": ("frameworks", "FRAMEWORKS"),

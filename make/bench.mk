@@ -1,5 +1,7 @@
 #   make bench              the workloads, beside XLA, ONNX Runtime, IREE and the machine's ceilings
 #   make bench-sweep        single ops and model pieces over shapes, layouts and types, beside XLA
+#   make bench-idioms       everyday functions of jax.numpy, beside XLA
+#   make bench-types        complex numbers and narrow types, beside XLA
 #   make bench-linalg       factorizations, solves, FFT and random bits, beside XLA
 #   make bench-frameworks   programs from Flax, Optax, NumPyro, Diffrax and MJX, beside XLA
 #                           (these four take ONLY="policy conv*" to pick programs)
