@@ -230,12 +230,13 @@ def add_algebra() -> None:
     def near_identity(fn: Callable[..., Any], x: Array) -> Any:
         return fn(jnp.eye(x.shape[-1]) + x / (2 * x.shape[-1]))
 
-    for name, fn in [
-        ("inverse", jnp.linalg.inv),
-        ("slogdet", jnp.linalg.slogdet),
-        ("qr", jnp.linalg.qr),
-        ("expm", jax.scipy.linalg.expm),
-    ]:
+    functions: dict[str, Callable[..., Any]] = {
+        "inverse": jnp.linalg.inv,
+        "slogdet": jnp.linalg.slogdet,
+        "qr": jnp.linalg.qr,
+        "expm": jax.scipy.linalg.expm,
+    }
+    for name, fn in functions.items():
         add(f"algebra_{name}", partial(near_identity, fn), (100, 100), types="f64")
         add(f"algebra_{name}_batch", partial(near_identity, fn), (500, 6, 6), types="f64")
     add("algebra_complex_matmul", jnp.matmul, (256, 256), (256, 256), types="c64")
@@ -249,6 +250,7 @@ def add_algebra() -> None:
     )
     add("algebra_dot", jnp.dot, LONG, LONG)
     add("algebra_power", lambda x, y: jnp.abs(x) ** jnp.tanh(y), LONG, LONG, types="f64")
+    add("algebra_roots", lambda x: jnp.cbrt(x) + jnp.abs(x) ** 1.5, LONG)
     add("algebra_remainder", lambda x: x % 0.3, LONG)
 
 

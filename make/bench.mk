@@ -4,7 +4,7 @@
 #   make bench-types        complex numbers and narrow types, beside XLA
 #   make bench-linalg       factorizations, solves, FFT and random bits, beside XLA
 #   make bench-frameworks   programs from Flax, Optax, NumPyro, Diffrax and MJX, beside XLA
-#                           (these four take ONLY="policy conv*" to pick programs)
+#                           (these take ONLY="policy conv*" to pick programs)
 #   make bench-python       a call through the Python package, beside JAX
 #   make bench-shapes       cache hits, and first calls beside XLA's compile time
 #   make bench-builder      a ten-op program from an empty builder to its results
@@ -12,7 +12,9 @@
 #   make bench-scaling      compile time at 10,000 and 100,000 ops
 #   make bench-growth       ten times the arguments, functions and constants
 
-.PHONY: bench bench-sweep bench-linalg bench-frameworks bench-python bench-shapes bench-builder \
+SWEEPS = bench-sweep bench-idioms bench-types bench-linalg
+
+.PHONY: bench $(SWEEPS) bench-frameworks bench-python bench-shapes bench-builder \
   bench-loading bench-scaling bench-growth
 
 BENCH_FLAGS ?=
@@ -22,11 +24,8 @@ bench: all venv
 	@tools/setup.sh python $(VENV) bench/requirements.txt
 	$(COMPARE) $(BENCH_FLAGS)
 
-bench-sweep: all venv
-	$(COMPARE) --suite sweep --brief --time 0.05 $(BENCH_FLAGS)
-
-bench-linalg: all venv
-	$(COMPARE) --suite linalg --brief --time 0.05 $(BENCH_FLAGS)
+$(SWEEPS): bench-%: all venv
+	$(COMPARE) --suite $* --brief --time 0.05 $(BENCH_FLAGS)
 
 bench-frameworks: all venv
 	@tools/setup.sh python $(VENV) bench/requirements-frameworks.txt
