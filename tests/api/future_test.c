@@ -82,6 +82,8 @@ static void a_pending_value_may_decide_a_shape(void **state) {
   api_expect_ok(f, hlorun_function_call_async(count, b + 1, 1, b + 2, 1, NULL, NULL, &f->err));
   hlorun_function_free(count);
   assert_true(is_scaled_ramp(b[2], 8, 1));
+  hlorun_buffer_mark_mapped(b[2]);  // which leaves a result as it is
+  api_expect_ok(f, hlorun_buffer_write(b[2], (float[8]){0}, sizeof(float[8]), &f->err));
   free_all(b, 3);
 }
 

@@ -57,6 +57,7 @@ static void bad_settings_are_named(void **state) {
       {SETTING(.type = "0"), "Expected n >= 1, found 0"},
       {SETTING(.value = "", .value_size = 1), "set its type too"},
       {SETTING(.name = "gain", .value = "", .value_size = 1), "has 1 bytes, but tensor<f32> has 4"},
+      {SETTING(.name = "gain", .value_size = 4), "value` is NULL"},
       {SETTING(.constraint = (hlorun_constraint)9), "constraint 9"},
       {{.name = "x"}, "struct_size"},
   };

@@ -62,7 +62,12 @@ static void weights_bind_even_as_allocations_fail(void **state) {
   api_expect_error(f, hlorun_weights_bind(weights, f->client, f->function, NULL, &bound, &f->err),
                    HLORUN_INVALID_INPUT, "extra: \"big.table\"");
 
-  hlorun_weights_options options = {sizeof options, .flags = HLORUN_WEIGHTS_ALLOW_EXTRA};
+  hlorun_weights_options options = {SIZE_MAX - 7, .flags = HLORUN_WEIGHTS_ALLOW_EXTRA};
+  api_expect_error(f,
+                   hlorun_weights_bind(weights, f->client, f->function, &options, &bound, &f->err),
+                   HLORUN_INVALID_ARGUMENT, "struct_size");
+
+  options.struct_size = sizeof options;
   hlorun_status status = HLORUN_OUT_OF_MEMORY;
   for (long attempt = 1; status == HLORUN_OUT_OF_MEMORY; attempt++) {
     f->memory.failing_attempt = f->memory.attempts + attempt;
