@@ -454,6 +454,8 @@ static void test_random_products(void **state) {
       t.planned_for.l2_bytes = 1024 << between(random, 1, 5);
       t.planned_for.l1_bytes = t.planned_for.l2_bytes / 4;
     }
+    // As in plain C, where a vector holds one 64-bit sum.
+    if (seed % 4 == 0) t.target.vector_bytes = t.planned_for.vector_bytes = 8;
     tiled += check(t);
   }
   assert_true(tiled > SEEDS * 2 / 3);

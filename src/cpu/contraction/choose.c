@@ -122,10 +122,11 @@ static void stage_sums(schedule *s) {
   box_copy_plan(s->total_type, s->result_type, &copied, &s->staged_sums.box);
 }
 
-// Windows that overlap would be packed many times over, as would a broadcast.
+// Windows that overlap would be packed many times over, as would a broadcast. Of an operand that
+// is staged, it is the staged copy that is made beforehand.
 static bool can_pack_beforehand(const problem *p, const schedule *s) {
   const operand_view *view = &p->operands[s->operands[B].side];
-  if (!view->fixed || view->padded) return false;
+  if (!view->fixed || s->operands[B].staging.bytes) return false;
   int64_t stored = 1;
   for (int d = 0; d < view->rank; d++) stored *= view->dims[d].stride ? view->dims[d].size : 1;
   return (double)axes_total(&s->batch) * (double)s->columns.size * (double)s->depth <=
