@@ -130,6 +130,9 @@ OPS = [
     ("arith.cmpf", "predicate = 14", (X, Y), np.isnan(X)),
     ("arith.extui", "", (N,), N.view("u4").astype(np.int64)),
     ("arith.extsi", "", (N > 0,), -(N > 0).astype(np.int32)),
+    ("arith.addi", "", (N > 0, D > 0), (N > 0) ^ (D > 0)),
+    ("arith.maxsi", "", (N > 0, D > 0), (N > 0) & (D > 0)),
+    ("arith.cmpi", "predicate = 2", (N > 0, D > 0), (N > 0) & (D <= 0)),
     ("arith.trunci", "", (N,), N % 2 == 1),
 ]
 

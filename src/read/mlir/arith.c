@@ -8,6 +8,18 @@ static ir_value *as_unsigned(ir_builder *b, ir_value *x) {
   return x;
 }
 
+// A signed i1 is 0 or -1.
+static ir_value *as_signed(ir_builder *b, ir_value *x) {
+  return x->type->dtype == HLORUN_BOOL ? ir_unary(b, IR_NEGATE, ir_convert(b, x, HLORUN_I8)) : x;
+}
+
+// To i1 it keeps the lowest bit, where convert would ask whether any is set.
+static ir_value *truncated(ir_builder *b, ir_value *x, hlorun_dtype dtype) {
+  if (x && dtype == HLORUN_BOOL)
+    x = ir_binary(b, IR_AND, x, ir_convert(b, ir_compare(b, IR_EQ, x, x), x->type->dtype));
+  return ir_convert(b, x, dtype);
+}
+
 static bool build_constant(mlir_site *s) {
   const ir_attr *value = NULL;
   ir_value *constant = NULL;
@@ -18,6 +30,12 @@ static bool build_constant(mlir_site *s) {
 static bool build_same(mlir_site *s) {
   return site_give(s,
                    ir_apply(s->b, s->kind->opcode, s->op.operand_count, s->op.operands, s->attrs));
+}
+
+static bool build_signed(mlir_site *s) {
+  if (site_type(s, 0)->dtype != HLORUN_BOOL) return build_same(s);
+  ir_value *x = as_signed(s->b, site_operand(s, 0)), *y = as_signed(s->b, site_operand(s, 1));
+  return site_give(s, truncated(s->b, ir_binary(s->b, s->kind->opcode, x, y), HLORUN_BOOL));
 }
 
 static bool build_unsigned(mlir_site *s) {
@@ -71,7 +89,7 @@ static bool build_compare_integers(mlir_site *s) {
   CHECK(read_predicate(s, names, COUNT_OF(names), &name));
   ir_value *sides[2];
   for (int i = 0; i < 2; i++)
-    sides[i] = name[0] == 'u' ? as_unsigned(s->b, site_operand(s, i)) : site_operand(s, i);
+    sides[i] = (name[0] == 'u' ? as_unsigned : as_signed)(s->b, site_operand(s, i));
   return site_give(s, ir_compare(s->b, direction_of(name), sides[0], sides[1]));
 }
 
@@ -103,12 +121,8 @@ static bool give_converted(mlir_site *s, ir_value *x) {
   return site_result_type(s, &type) && site_give(s, ir_convert(s->b, x, type->dtype));
 }
 
-// A signed i1 is 0 or -1.
 static bool build_convert(mlir_site *s) {
-  ir_value *x = site_operand(s, 0);
-  return give_converted(s, x->type->dtype == HLORUN_BOOL
-                               ? ir_unary(s->b, IR_NEGATE, ir_convert(s->b, x, HLORUN_I8))
-                               : x);
+  return give_converted(s, as_signed(s->b, site_operand(s, 0)));
 }
 
 static bool build_from_unsigned(mlir_site *s) {
@@ -118,14 +132,10 @@ static bool build_to_unsigned(mlir_site *s) {
   return give_converted(s, ir_convert(s->b, site_operand(s, 0), HLORUN_U64));
 }
 
-// To i1 it keeps the lowest bit, where convert would ask whether any is set.
 static bool build_truncate(mlir_site *s) {
   const ir_type *type = NULL;
-  CHECK(site_result_type(s, &type));
-  ir_value *x = site_operand(s, 0);
-  if (type->dtype != HLORUN_BOOL) return give_converted(s, x);
-  ir_value *one = ir_convert(s->b, ir_compare(s->b, IR_EQ, x, x), x->type->dtype);
-  return give_converted(s, ir_binary(s->b, IR_AND, x, one));
+  return site_result_type(s, &type) &&
+         site_give(s, truncated(s->b, site_operand(s, 0), type->dtype));
 }
 
 static bool build_bitcast(mlir_site *s) { return site_append(s, IR_BITCAST_CONVERT); }
@@ -140,34 +150,34 @@ const mlir_op_kind mlir_arith_kinds[] = {
     {"arith.negf", build_same, 1, IR_NEGATE},
     {"arith.select", build_same, 3, IR_SELECT},
     BINARY("addf", same, ADD),
-    BINARY("addi", same, ADD),
+    BINARY("addi", signed, ADD),
     BINARY("andi", same, AND),
     BINARY("ceildivsi", rounded_division, ADD),
     BINARY("cmpf", compare_floats, COMPARE),
     BINARY("cmpi", compare_integers, COMPARE),
     BINARY("divf", same, DIVIDE),
-    BINARY("divsi", same, DIVIDE),
+    BINARY("divsi", signed, DIVIDE),
     BINARY("divui", unsigned, DIVIDE),
     BINARY("floordivsi", rounded_division, SUBTRACT),
     BINARY("maximumf", same, MAXIMUM),
     BINARY("maxf", same, MAXIMUM),
-    BINARY("maxsi", same, MAXIMUM),
+    BINARY("maxsi", signed, MAXIMUM),
     BINARY("maxui", unsigned, MAXIMUM),
     BINARY("minimumf", same, MINIMUM),
     BINARY("minf", same, MINIMUM),
-    BINARY("minsi", same, MINIMUM),
+    BINARY("minsi", signed, MINIMUM),
     BINARY("minui", unsigned, MINIMUM),
     BINARY("mulf", same, MULTIPLY),
     BINARY("muli", same, MULTIPLY),
     BINARY("ori", same, OR),
     BINARY("remf", same, REMAINDER),
-    BINARY("remsi", same, REMAINDER),
+    BINARY("remsi", signed, REMAINDER),
     BINARY("remui", unsigned, REMAINDER),
     BINARY("shli", same, SHIFT_LEFT),
     BINARY("shrsi", same, SHIFT_RIGHT_ARITHMETIC),
     BINARY("shrui", same, SHIFT_RIGHT_LOGICAL),
     BINARY("subf", same, SUBTRACT),
-    BINARY("subi", same, SUBTRACT),
+    BINARY("subi", signed, SUBTRACT),
     BINARY("xori", same, XOR),
     CAST("bitcast", bitcast),
     CAST("extf", convert),
