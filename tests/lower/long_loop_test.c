@@ -1,6 +1,7 @@
 // Long loops, which align themselves and may stream their results, at each kind of alignment.
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/api_fixture.h"
 
@@ -52,7 +53,53 @@ static void results_are_right_at_any_alignment(void **state) {
   free(memory);
 }
 
+// A copy moves words, though bytes may lie anywhere.
+static void bytes_are_copied_to_any_address(void **state) {
+  enum { COUNT = 26000000 };
+  api_fixture *f = *state;
+  api_compile(f,
+              "func.func @main(%x: tensor<26000000xui8>) -> tensor<26000000xui8> {\n"
+              "  return %x : tensor<26000000xui8>\n}",
+              NULL);
+  uint8_t *x = malloc(COUNT), *memory = aligned_alloc(64, COUNT + 64);
+  assert_true(x && memory);
+  for (int i = 0; i < COUNT; i++) x[i] = (uint8_t)(i + i / 256);
+  for (int offset = 1; offset <= 4; offset++) {
+    api_expect_ok(f, hlorun_function_call(f->function, (const void *[]){x}, 1,
+                                          (void *[]){memory + offset}, 1, NULL, &f->err));
+    assert_true(memcmp(memory + offset, x, COUNT) == 0);
+  }
+  free(memory);
+  free(x);
+}
+
+// The alignment decides which elements the loop's ends compute.
+static void bits_do_not_depend_on_alignment(void **state) {
+  api_fixture *f = *state;
+  api_compile(f,
+              "func.func @main(%x: tensor<140001xf32>) -> tensor<140001xf32> {\n"
+              "  %r = stablehlo.reverse %x, dims = [0] : tensor<140001xf32>\n"
+              "  %c = stablehlo.constant dense<-0.9> : tensor<140001xf32>\n"
+              "  %p = stablehlo.multiply %r, %c : tensor<140001xf32>\n"
+              "  %s = stablehlo.add %p, %x : tensor<140001xf32>\n"
+              "  return %s : tensor<140001xf32>\n}",
+              NULL);
+  enum { STRIDE = (SHORT + 31) / 16 * 16 };
+  float *x = aligned_alloc(64, 3 * sizeof(float) * STRIDE);
+  assert_non_null(x);
+  for (int i = 0; i < SHORT; i++) x[i] = 1 + (float)(i % 101) / 997;
+  float *results[] = {x + STRIDE, x + STRIDE + STRIDE + 1};
+  for (int i = 0; i < 2; i++)
+    api_expect_ok(f, hlorun_function_call(f->function, (const void *[]){x}, 1,
+                                          (void *[]){results[i]}, 1, NULL, &f->err));
+  for (int i = 0; i < SHORT; i++)
+    if (results[0][i] != results[1][i]) fail_msg("element %d", i);
+  free(x);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {API_TEST(results_are_right_at_any_alignment)};
+  const struct CMUnitTest tests[] = {API_TEST(results_are_right_at_any_alignment),
+                                     API_TEST(bits_do_not_depend_on_alignment),
+                                     API_TEST(bytes_are_copied_to_any_address)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,6 +72,8 @@ kir_value kir_convert(kir_builder *k, kir_op op, kir_element to, kir_value a);
 kir_value kir_splat(kir_builder *k, kir_value a, int lanes);  // a itself if it has those lanes
 kir_value kir_extract(kir_builder *k, kir_value a, int first, int lanes);
 kir_value kir_concat(kir_builder *k, kir_value a, kir_value b);
+// A vector as it is, or a scalar beside a zero. Unlike a splat, that is never made a scalar again.
+kir_value kir_in_vector(kir_builder *k, kir_value a);
 // A vector of `count` scalars. Lanes from `count` on hold unspecified values.
 kir_value kir_join(kir_builder *k, const kir_value *scalars, int count, int lanes);
 // How many instructions kir_join would really add for these scalars: 0 for the lanes of one vector
@@ -134,5 +136,10 @@ typedef struct kir_share {
 } kir_share;
 kir_share kir_parallel(kir_builder *k, kir_value pool, int64_t count);
 void kir_end_parallel(kir_builder *k);
+
+// Sums in a section are not fused with products from before it, as they could not be in a parallel
+// loop. A section within another adds nothing.
+void kir_begin_section(kir_builder *k);
+void kir_end_section(kir_builder *k);
 
 #endif

@@ -24,23 +24,28 @@ static inline kir_value scratch_of_worker(kir_builder *k, kir_value scratch, scr
 }
 
 // Starts code that does items [begin, end) of `count`: on all threads if the whole takes enough
-// `cycles` to repay waking them, else in line. Give the returned `parallel` to emitter_end_share.
+// `cycles` to repay waking them, else in line. It rounds alike either way.
 typedef struct emitter_share {
   kir_value begin, end, worker;
-  bool parallel;
+  bool is_large, is_parallel;
 } emitter_share;
 
 enum { PARALLEL_MIN_CYCLES = 12000 };
 
 static inline emitter_share emitter_begin_share(const emitter *e, int64_t count, double cycles) {
-  if (e->threads == 1 || count < 2 || cycles < PARALLEL_MIN_CYCLES)
-    return (emitter_share){kir_index(e->k, 0), kir_index(e->k, count), kir_index(e->k, 0), false};
-  kir_share share = kir_parallel(e->k, e->pool, count);
-  return (emitter_share){share.begin, share.end, share.worker, true};
+  kir_builder *k = e->k;
+  bool is_large = cycles >= PARALLEL_MIN_CYCLES;
+  bool is_parallel = is_large && e->threads > 1 && count > 1;
+  if (is_large) kir_begin_section(k);
+  kir_share share = is_parallel
+                        ? kir_parallel(k, e->pool, count)
+                        : (kir_share){kir_index(k, 0), kir_index(k, count), kir_index(k, 0)};
+  return (emitter_share){share.begin, share.end, share.worker, is_large, is_parallel};
 }
 
 static inline void emitter_end_share(const emitter *e, emitter_share share) {
-  if (share.parallel) kir_end_parallel(e->k);
+  if (share.is_parallel) kir_end_parallel(e->k);
+  if (share.is_large) kir_end_section(e->k);
 }
 
 #endif

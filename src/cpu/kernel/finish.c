@@ -8,7 +8,8 @@ typedef struct finisher {
   kir_value *numbers;  // of each node in the function being written; 0 if it has none
   kir_value *pending;  // nodes to visit, and later the sources of the function being written
   int pending_count;
-  kir_value swept;  // the node that count_uses has come down to
+  kir_value swept;          // the node that count_uses has come down to
+  kir_value first_fusable;  // into the sum that is being looked at
   kir_insn *insns;
   int insn_count;
 } finisher;
@@ -52,7 +53,7 @@ static bool strip_negation(finisher *f, kir_value *operand) {
 }
 
 static bool is_fusable(const finisher *f, kir_value v) {
-  if (f->uses[v] != 1) return false;
+  if (f->uses[v] != 1 || v < f->first_fusable) return false;
   kir_value x = kir_negated_float(f->k, v);
   return x ? is_fusable(f, x) : kir_node_at(f->k, v)->flags & NODE_FUSABLE;
 }
@@ -141,8 +142,13 @@ static bool write_function(finisher *f, const kir_draft *draft, kir_function *ou
 
 static void fuse_multiply_adds(finisher *f) {
   const kir_builder *k = f->k;
+  const kir_section *sections = k->sections.items;
+  int next = 0;  // the first section that has not ended
   for (kir_value v = 1; v < k->node_count; v++) {
     if (!f->uses[v]) continue;
+    while (next < k->sections.count && sections[next].end <= v) next++;
+    bool is_inside = next < k->sections.count && sections[next].begin <= v;
+    f->first_fusable = is_inside ? sections[next].begin : 0;
     kir_node *n = kir_node_at(k, v);
     if ((n->op == KIR_ADD || n->op == KIR_SUB) && kir_is_float(n->type.element))
       fuse_multiply_add(f, n);

@@ -191,6 +191,11 @@ kir_value kir_concat(kir_builder *k, kir_value a, kir_value b) {
   return simpler ? simpler : kir_intern(k, &n);
 }
 
+kir_value kir_in_vector(kir_builder *k, kir_value a) {
+  kir_type type = kir_type_of(k, a);
+  return type.lanes == 1 ? kir_concat(k, a, kir_bits(k, type, 0)) : a;
+}
+
 kir_value kir_shuffle(kir_builder *k, kir_value a, kir_value b, const uint8_t *from) {
   if (kir_failed(k)) return 0;
   kir_type type = kir_type_of(k, a);

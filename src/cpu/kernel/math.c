@@ -332,15 +332,9 @@ static math math_for(kir_builder *k, kir_value x) {
   return (math){k, type, format, format->constants};
 }
 
-// A scalar is worked on in a vector, where integer ops and selects leave it in its register. A
-// splat would not do: the builder makes scalars of those again.
-static kir_value in_vector(kir_builder *k, kir_value x) {
-  kir_type type = kir_type_of(k, x);
-  return type.lanes == 1 ? kir_concat(k, x, kir_float(k, type, 0)) : x;
-}
-
+// A scalar is worked on in a vector, where integer ops and selects leave it in its register.
 static kir_value emit(kir_builder *k, kir_value (*function)(const math *, kir_value), kir_value x) {
-  kir_value vector = in_vector(k, x);
+  kir_value vector = kir_in_vector(k, x);
   math m = math_for(k, vector);
   return kir_extract(k, function(&m, vector), 0, kir_type_of(k, x).lanes);
 }
@@ -359,8 +353,8 @@ kir_value kir_erf(kir_builder *k, kir_value x) { return emit(k, erf_of, x); }
 
 kir_value kir_atan2(kir_builder *k, kir_value y, kir_value x) {
   int lanes = (int)max_i64(kir_type_of(k, y).lanes, kir_type_of(k, x).lanes);
-  y = in_vector(k, kir_splat(k, y, lanes));
-  x = in_vector(k, kir_splat(k, x, lanes));
+  y = kir_in_vector(k, kir_splat(k, y, lanes));
+  x = kir_in_vector(k, kir_splat(k, x, lanes));
   math m = math_for(k, x);
   return kir_extract(k, atan2_of(&m, y, x), 0, lanes);
 }

@@ -55,6 +55,10 @@ typedef struct kir_draft {
   int depth, stack_used, stack_size;
 } kir_draft;
 
+typedef struct kir_section {
+  kir_value begin, end;
+} kir_section;
+
 typedef struct kir_slot {
   uint32_t hash;
   kir_value value;
@@ -73,6 +77,8 @@ struct kir_builder {
   int function;  // the one being built
   kir_value parallel_pool;
   int64_t parallel_count;
+  LIST(kir_section) sections;
+  int open_sections;
   LIST(kir_external) externals;
   LIST(kir_data) data;
   LIST(uint8_t) pool;

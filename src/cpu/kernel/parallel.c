@@ -92,3 +92,13 @@ void kir_end_parallel(kir_builder *k) {
   kir_call(k, (kir_external){"pool_run", (void (*)(void))pool_run}, KIR_VOID, COUNT_OF(args), args);
   kir_stack_release(k, body.stack_mark);
 }
+
+void kir_begin_section(kir_builder *k) {
+  if (k->open_sections++ == 0)
+    (void)LIST_PUSH(k->memory, &k->sections, (kir_section){k->node_count, 0});
+}
+
+void kir_end_section(kir_builder *k) {
+  if (--k->open_sections == 0 && !kir_failed(k))
+    k->sections.items[k->sections.count - 1].end = k->node_count;
+}

@@ -256,10 +256,8 @@ static void lower_block(lowering *l, const plan_block *block, const exits *x) {
     if (x->paths[i].to.base) suggest_home(l, block, block->region->results[i], x->paths[i].to);
   for (int i = 0; i < block->groups.count && !l->e.memory->failed; i++) {
     const plan_group *group = block->groups.items[i];
-    int stack_mark = kir_stack_mark(l->e.k);
     profile_group(l, block, i);
     lower_group(l, group, x);
-    kir_stack_release(l->e.k, stack_mark);
     for (int j = 0; j < group->steps.count; j++) finish_step(l, group->steps.items[j]);
   }
 }

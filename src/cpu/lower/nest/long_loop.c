@@ -32,11 +32,13 @@ static kir_value first_address(nest_walk *w, const nest_store *store) {
   return kir_address_value(w->k, at);
 }
 
-// Streaming needs whole lines, and gains nothing where a result replaces what was just read.
+// Streaming needs whole lines, which a copy of bytes as words may never reach. It gains nothing
+// where a result replaces what was just read.
 static kir_value can_stream(nest_walk *w, kir_value first) {
   kir_builder *k = w->k;
   const nest *n = w->n;
-  kir_value offsets = kir_index(k, 0), apart = kir_bits(k, kir_scalar(KIR_BOOL), 1);
+  kir_value offsets = kir_binary_imm(k, KIR_AND, first, element_size(n) - 1);
+  kir_value apart = kir_bits(k, kir_scalar(KIR_BOOL), 1);
   for (int i = 0; i < n->stores.count; i++) {
     const nest_store *store = &n->stores.items[i];
     offsets = kir_binary(k, KIR_OR, offsets, kir_sub(k, first_address(w, store), first));

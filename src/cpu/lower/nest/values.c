@@ -105,12 +105,20 @@ static kir_value inside(const nest_walk *w, const expr *e) {
                      kir_bits(w->k, kir_scalar(element), last));
 }
 
+// A lone lane may come as a splat. The builder would compute with that in scalars, and so round the
+// products that it fuses in whole vectors.
+static kir_value kept_in_lanes(const nest_walk *w, const expr *e, kir_value value) {
+  if (w->lanes != 2 || w->active != 1 || !varies(w, e->depends) || e->dtype == HLORUN_BOOL)
+    return value;
+  return kir_in_vector(w->k, kir_extract(w->k, value, 0, 1));
+}
+
 static kir_value compute(const nest_walk *w, const expr *e) {
   kir_value operands[3] = {0};
   for (int i = 0; i < e->operand_count && i < 3; i++) operands[i] = e->operands[i]->value;
   switch (e->kind) {
-    case EXPR_LOAD: return load_lanes(w, e);
-    case EXPR_POSITION: return position(w, e);
+    case EXPR_LOAD: return kept_in_lanes(w, e, load_lanes(w, e));
+    case EXPR_POSITION: return kept_in_lanes(w, e, position(w, e));
     case EXPR_INSIDE: return inside(w, e);
     case EXPR_APPLY: return element_apply(w->k, e->op, operands);
     case EXPR_CHOOSE: {

@@ -1,0 +1,33 @@
+// Programs whose bits could come to depend on the thread count, which the native runner varies.
+#include "support/program_cases.h"
+
+// clang-format off
+#define PRODUCT "%p = stablehlo.multiply %b, %c : tensor<f32>\n"
+#define ROW_SUMS(result, init)                                                                 \
+  result " = stablehlo.reduce(%a init: " init ") applies stablehlo.add across dimensions = [1]" \
+  " : (tensor<128x4096xf32>, tensor<f32>) -> tensor<128xf32>\n"
+
+// Each row adds up to -1, and the product is 1 + 2^-11 + 2^-24, whose last bit only fusing keeps.
+#define INPUTS {"128x4096xf32: -0x1p-12", "f32: 0x1.001p0", "f32: 0x1.001p0"}
+
+static const program_case outer_products[] = {
+    {"as the initial value", NULL, PRODUCT ROW_SUMS("%r", "%p"),
+     INPUTS, {"128xf32: 0x1p-11"}, 1e-3},
+    {"added in a later stage", NULL,
+     PRODUCT "%zero = stablehlo.constant dense<0.0> : tensor<f32>\n" ROW_SUMS("%s", "%zero")
+     "%q = stablehlo.broadcast_in_dim %p, dims = [] : (tensor<f32>) -> tensor<128xf32>\n"
+     "%r = stablehlo.add %s, %q : tensor<128xf32>",
+     INPUTS, {"128xf32: 0x1p-11"}, 1e-3},
+};
+// clang-format on
+
+static void a_product_from_outside_a_shared_loop_rounds_alike(void **state) {
+  (void)state;
+  check_cases(outer_products, COUNT_OF(outer_products), run_natively);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_product_from_outside_a_shared_loop_rounds_alike)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
