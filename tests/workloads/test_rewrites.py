@@ -112,6 +112,13 @@ def test_attention_writes_its_heads_in_place(plan_of):
     assert len(plan.split("\n\n")[0].strip().splitlines()) == 1
 
 
+def test_a_running_minimum_may_start_anywhere(plan_of):
+    def fn(x):
+        return lax.reduce_window(x, np.float32(-1), lax.min, (300,), (1,), [(299, 0)])
+
+    assert "scan" in plan_of(fn, Draw().f32(300))
+
+
 def test_pooling_is_not_widened(plan_of):
     def fn(x):
         wide = (x ** np.float32(3)).astype("f8")

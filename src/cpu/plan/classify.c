@@ -67,13 +67,17 @@ int64_t reduced_length(const ir_op *op) {
   return length;
 }
 
-// True if padding with the initial value changes nothing. A sum may lose the sign of a zero.
+// True if the initial value changes nothing when it comes again as padding. A sum may lose the sign
+// of a zero.
 static bool pads_with_identity(const ir_op *op) {
   const ir_value *init = op->operands[op->result_count];
-  if (op->result_count != 1 || !is_splat(init)) return false;
+  if (op->result_count != 1) return false;
+  ir_opcode monoid = region_monoid(op->regions[0]);
+  if (monoid == IR_MAXIMUM || monoid == IR_MINIMUM || monoid == IR_AND || monoid == IR_OR)
+    return true;
+  if (!is_splat(init)) return false;
   hlorun_dtype dtype = init->type->dtype;
   const void *data = init->op->attrs.constant.data;
-  ir_opcode monoid = region_monoid(op->regions[0]);
   // The specification takes the initial value for an identity, as -inf is for log-sum-exp.
   if (monoid == IR_OPCODE_COUNT)
     return reduced_length(op) >= MIN_TRUSTED_SCAN && dtype_is_float(dtype) &&
