@@ -296,6 +296,7 @@ static void emit_level(nest_walk *w, int depth, int budget, kir_value *state) {
 void emit_loops(nest_walk *w) {
   bind_given_variables(w);
   if (is_long_loop(w)) {
+    mark_needed(w->n, MARK_ALL);
     emit_marked(w);
     emit_long_loop(w);
     return;
