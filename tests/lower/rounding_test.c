@@ -19,6 +19,24 @@ static const program_case outer_products[] = {
      "%r = stablehlo.add %s, %q : tensor<128xf32>",
      INPUTS, {"128xf32: 0x1p-11"}, 1e-3},
 };
+
+#define RAMP_AFTER_DOT(depth, columns)                                                        \
+  {depth "x" columns, NULL,                                                                   \
+   "%d = stablehlo.dot %a, %b : (tensor<16x" depth "xf32>, tensor<" depth "x" columns "xf32>)" \
+   " -> tensor<16x" columns "xf32>\n"                                                         \
+   "%i = stablehlo.iota dim = 1 : tensor<16x" columns "xf32>\n"                               \
+   "%k = stablehlo.constant dense<1.0e-5> : tensor<16x" columns "xf32>\n"                     \
+   "%p = stablehlo.multiply %i, %k : tensor<16x" columns "xf32>\n"                            \
+   "%r = stablehlo.subtract %d, %p : tensor<16x" columns "xf32>",                             \
+   {"16x" depth "xf32: 0x1p-14", depth "x" columns "xf32: 0x1p-3"},                           \
+   {"16x" columns "xf32: 0x1p-9"}, 1}
+
+// The ramp stays below the sums, so that their last bits tell. The cut into blocks depends on the
+// processor, hence the several widths.
+static const program_case ramps[] = {
+    RAMP_AFTER_DOT("256", "56"), RAMP_AFTER_DOT("256", "72"), RAMP_AFTER_DOT("256", "120"),
+    RAMP_AFTER_DOT("256", "125"), RAMP_AFTER_DOT("256", "187"),
+};
 // clang-format on
 
 static void a_product_from_outside_a_shared_loop_rounds_alike(void **state) {
@@ -26,8 +44,14 @@ static void a_product_from_outside_a_shared_loop_rounds_alike(void **state) {
   check_cases(outer_products, COUNT_OF(outer_products), run_natively);
 }
 
+static void a_tail_rounds_alike_in_any_block_of_columns(void **state) {
+  (void)state;
+  check_cases(ramps, COUNT_OF(ramps), run_natively);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(a_product_from_outside_a_shared_loop_rounds_alike)};
+      cmocka_unit_test(a_product_from_outside_a_shared_loop_rounds_alike),
+      cmocka_unit_test(a_tail_rounds_alike_in_any_block_of_columns)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

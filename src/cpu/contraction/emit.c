@@ -116,9 +116,19 @@ static void provide_block(block *b, kir_value worker) {
 
 typedef struct result_line {
   const lowering *l;
-  kir_value address, row, column;
+  kir_value address, first;  // of the part that is worked on
+  kir_value row, column;     // where the whole line begins
+  int64_t total;
   int lanes;
 } result_line;
+
+// Constant products are rounded, and others fused. So a place that one thread would know beforehand
+// must be a constant however the threads cut the line.
+static kir_value place_in_line(const result_line *line, kir_value start, int count) {
+  kir_builder *k = line->l->k;
+  if (count < line->lanes) return kir_index(k, line->total - count);
+  return line->total / line->lanes == 1 ? kir_index(k, 0) : kir_add(k, line->first, start);
+}
 
 static void apply_tail_to_vector(const void *context, kir_value start, int count) {
   const result_line *line = context;
@@ -126,23 +136,24 @@ static void apply_tail_to_vector(const void *context, kir_value start, int count
   hlorun_dtype dtype = l->s->result_type;
   kir_address address = {line->address, start, dtype_size(dtype), 0};
   kir_value sums = element_load(l->k, dtype, line->lanes, address, count);
-  kir_value column = kir_add(l->k, line->column, start);
+  kir_value column = kir_add(l->k, line->column, place_in_line(line, start, count));
   element_store(l->k, dtype, address,
                 l->tail->apply(l->tail->context, sums, line->row, column, count), count);
 }
 
-// Works in place on `length` elements, from `column` on, of the line of `total` at byte `offset`.
-static void apply_tail(const lowering *l, kir_value offset, kir_value column, kir_value length,
+// Works in place on `length` elements, from `first` on, of the line of `total` at byte `offset`.
+static void apply_tail(const lowering *l, kir_value offset, kir_value first, kir_value length,
                        int64_t total) {
   kir_builder *k = l->k;
   int size = dtype_size(l->s->result_type);
   int64_t row_length = l->c->row_length;
   int lanes = (int)min_i64(kir_register_lanes(k, element_in_registers(l->s->result_type)),
                            next_power_of_two(total));
-  result_line line = {l, index_advance(k, kir_add(k, l->result, offset), column, size),
-                      index_over(k, offset, row_length * size), column, lanes};
-  if (row_length != total)
-    line.column = kir_add(k, column, index_modulo(k, index_over(k, offset, size), row_length));
+  result_line line = {.l = l, .first = first, .total = total, .lanes = lanes};
+  line.address = index_advance(k, kir_add(k, l->result, offset), first, size);
+  line.row = index_over(k, offset, row_length * size);
+  line.column = row_length == total ? kir_index(k, 0)
+                                    : index_modulo(k, index_over(k, offset, size), row_length);
   for_each_piece(k, length, lanes, (int)(total % lanes), apply_tail_to_vector, &line);
 }
 
