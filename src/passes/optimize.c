@@ -104,6 +104,13 @@ static bool finish_op(optimizer *o, const ir_op *source, const selection *result
   return assign(o, source->results, results, settle_in_layout(&o->layouts, source, copy));
 }
 
+static bool finish_argmax(optimizer *o, const ir_op *source, ir_op *search) {
+  ir_value *const *found = settle_in_layout(&o->layouts, source, search);
+  const ir_value *index = source->results[1];
+  if (found) o->map[index->id] = settle(&o->r, ir_convert(&o->r.b, found[1], index->type->dtype));
+  return found && o->r.b.status == HLORUN_OK;
+}
+
 // No type's counter can wrap among such numbers.
 static bool is_small(int64_t number) { return number >= 0 && number < 64; }
 
@@ -194,7 +201,10 @@ static bool copy_op(optimizer *o, const ir_op *op) {
     o->map[op->results[0]->id] = swap_transposed_dot(&o->r, copy);
     if (o->map[op->results[0]->id]) return true;
   }
-  return finish_op(o, op, &results, copy);
+  ir_op *search = copy && op->result_count == 2 && !o->uses[op->results[0]->id]
+                      ? restate_argmax(&o->r, copy)
+                      : NULL;
+  return search ? finish_argmax(o, op, search) : finish_op(o, op, &results, copy);
 }
 
 static bool copy_ops(optimizer *o, const ir_region *source) {

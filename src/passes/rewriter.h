@@ -57,6 +57,9 @@ ir_value *simplify_convolution(rewriter *r, const ir_op *op);
 ir_value *simplify_scatter(rewriter *r, const ir_op *op);
 // Valid only where nothing else uses the product.
 ir_value *swap_transposed_dot(rewriter *r, const ir_op *transpose);
+// An unsettled reduce that finds the same indices as i32, or NULL if the op is no argmax or argmin.
+// Valid only where nothing uses the values, of which it may pick another zero.
+ir_op *restate_argmax(rewriter *r, const ir_op *op);
 
 // Settled pieces for rules to build with.
 ir_value *reshaped_like(rewriter *r, ir_value *x, const ir_type *shape);

@@ -62,12 +62,13 @@ class Suite:
         """`text` defines @main."""
         self.op("func.call", inputs, expected, "{callee = @main}", tolerance, text)
 
-    def jax(self, function, *inputs, tolerance=0):
+    def jax(self, function, *inputs, expected=None, tolerance=0):
+        """By default, XLA's results are expected."""
         import jax
 
         with jax.enable_x64():
             lowered = jax.jit(function, keep_unused=True).lower(*inputs)
-            expected = jax.tree.leaves(lowered.compile()(*inputs))
+            expected = expected or jax.tree.leaves(lowered.compile()(*inputs))
         text = lowered.as_text().strip()
         self.function(text[text.index("\n") : -1], inputs, expected, tolerance)
 
