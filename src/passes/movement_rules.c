@@ -100,6 +100,39 @@ static ir_value *whole_operand(const ir_op *op, int first, int end) {
   return NULL;
 }
 
+// Slices that follow each other in one tensor join into one slice of it.
+static ir_value *join_slices(rewriter *r, const ir_op *op) {
+  const ir_op *first = op->operands[0]->op, *last = NULL;
+  int64_t along = op->attrs.dimension;
+  for (int i = 0; i < op->operand_count; last = op->operands[i++]->op) {
+    const ir_op *part = op->operands[i]->op;
+    if (!ir_is(op->operands[i], IR_SLICE) || part->operands[0] != first->operands[0]) return NULL;
+    for (int d = 0; d < result_type(op)->rank; d++) {
+      ir_ints expected = last && d == along ? last->attrs.slice.limit : first->attrs.slice.start;
+      if (part->attrs.slice.strides.items[d] != 1 ||
+          part->attrs.slice.start.items[d] != expected.items[d])
+        return NULL;
+    }
+  }
+  return last ? settle(r, ir_slice(&r->b, first->operands[0], first->attrs.slice.start.items,
+                                   last->attrs.slice.limit.items, first->attrs.slice.strides.items))
+              : NULL;
+}
+
+static ir_value *simplify_concatenate(rewriter *r, const ir_op *op) {
+  ir_value *whole = whole_operand(op, 0, op->operand_count);
+  return whole ? whole : join_slices(r, op);
+}
+
+static ir_value *simplify_bitcast(rewriter *r, const ir_op *op) {
+  ir_value *x = op->operands[0];
+  hlorun_dtype dtype = result_type(op)->dtype;
+  if (x->type->dtype == dtype) return x;
+  bool undoes = op->attrs.keeps_bytes && ir_is(x, IR_BITCAST_CONVERT) && x->op->attrs.keeps_bytes &&
+                x->op->operands[0]->type->dtype == dtype;
+  return undoes ? reshaped_like(r, x->op->operands[0], result_type(op)) : NULL;
+}
+
 static bool only_picks_elements(ir_opcode opcode) {
   return opcode == IR_RESHAPE || opcode == IR_TRANSPOSE || opcode == IR_SLICE ||
          opcode == IR_REVERSE || opcode == IR_DYNAMIC_SLICE || opcode == IR_GATHER;
@@ -116,10 +149,9 @@ ir_value *simplify_movement(rewriter *r, const ir_op *op) {
     case IR_SLICE: return simplify_slice(r, op);
     case IR_DYNAMIC_SLICE: return simplify_dynamic_slice(r, op);
     case IR_PAD: return simplify_pad(op);
-    case IR_CONCATENATE: return whole_operand(op, 0, op->operand_count);
+    case IR_CONCATENATE: return simplify_concatenate(r, op);
     case IR_DYNAMIC_UPDATE_SLICE: return whole_operand(op, 1, 2);
-    case IR_BITCAST_CONVERT:
-      return op->operands[0]->type->dtype == result_type(op)->dtype ? op->operands[0] : NULL;
+    case IR_BITCAST_CONVERT: return simplify_bitcast(r, op);
     case IR_GET_DIMENSION_SIZE:
       return settle(r, ir_filled(&r->b, result_type(op),
                                  (double)op->operands[0]->type->dims[op->attrs.dimension]));

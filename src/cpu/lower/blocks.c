@@ -273,11 +273,16 @@ void lower_function(lowering *l, const int *donors) {
   exits x = {.paths = ARENA_ARRAY(l->e.memory, exit_path, body->result_count)};
   if (!x.paths) return;
   find_interrupt_flag(l, body);
-  for (int i = 0; i < body->arg_count; i++)
-    slot_of(l, body->args[i])->memory = table_entry(l, PARAM_INPUTS, i);
+  for (int i = 0; i < body->arg_count; i++) {
+    slot *s = slot_of(l, body->args[i]);
+    s->memory = table_entry(l, PARAM_INPUTS, i);
+    s->unchanging = true;
+  }
   for (int i = 0; i < body->result_count; i++) {
     x.paths[i].to = table_entry(l, PARAM_OUTPUTS, i);
-    if (donors && donors[i] >= 0) x.paths[i].to.previous = planned(l->plan, body->args[donors[i]]);
+    if (!donors || donors[i] < 0) continue;
+    x.paths[i].to.previous = planned(l->plan, body->args[donors[i]]);
+    slot_of(l, body->args[donors[i]])->unchanging = false;
   }
   lower_block(l, &l->plan->entry, &x);
   profile_end(l);

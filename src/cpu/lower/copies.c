@@ -30,9 +30,13 @@ void fill_elements(lowering *l, kir_value to, const ir_type *type, kir_value sca
 }
 
 void lower_reinterpret(lowering *l, const plan_step *step) {
-  kir_value to = place_result(l, step, 0);
-  const ir_value *operand = step->op->operands[0];
-  copy_bytes(l, to, value_address(l, operand), ir_type_bytes(operand->type));
+  const slot *from = slot_of(l, step->op->operands[0]);
+  slot *to = slot_of(l, step->op->results[0]);
+  if (from->unchanging && !to->home.base) {
+    to->memory = from->memory;
+  } else {
+    place_result(l, step, 0);
+  }
 }
 
 // Copies operand `part` to `start` along the concatenated dimension, or to an update's position.

@@ -27,6 +27,7 @@ typedef struct slot {
   int64_t tiles;    // where not 0, `memory` holds only the current one of this many tiles
   place home;       // where its block would like it to be built
   bool displaced;   // it is the `previous` of a destination that is being written
+  bool unchanging;  // an argument that is not donated
   int memo_serial;  // of the nest that `memo` belongs to
   struct element_memo *memo;
 } slot;

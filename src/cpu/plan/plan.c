@@ -47,5 +47,7 @@ const ir_value *updated_operand(const plan_step *step, int i) {
     int aliased = i < site->output_count ? site->aliased_inputs[i] : -1;
     return aliased >= 0 ? step->op->operands[aliased] : NULL;
   }
-  return step->kind == STEP_UPDATE || step->kind == STEP_SCATTER ? step->op->operands[i] : NULL;
+  bool keeps_bytes =
+      step->kind == STEP_UPDATE || step->kind == STEP_SCATTER || step->kind == STEP_REINTERPRET;
+  return keeps_bytes ? step->op->operands[i] : NULL;
 }

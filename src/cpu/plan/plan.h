@@ -16,7 +16,7 @@
   X(SCAN, "scan")                /* a reduce_window that is a running total */                 \
   X(CONCATENATE, "concatenate")  /* one loop for each part, or a pair */                       \
   X(TRANSPOSE, "transpose")      /* of the last dimension, in blocks */                        \
-  X(REINTERPRET, "copy")         /* a bitcast between widths */                                \
+  X(REINTERPRET, "bitcast")      /* between widths: a copy, if the bytes cannot be shared */   \
   X(UPDATE, "update")                                                                          \
   X(SCATTER, "scatter")                                                                        \
   X(SELECT_AND_SCATTER, "select_and_scatter")                                                  \
@@ -170,7 +170,7 @@ int64_t reduced_extent(const ir_op *op, int d);
 int64_t reduced_length(const ir_op *op);
 // The dimension along which a reduce_window is a running total, else -1.
 int scan_dimension(const ir_op *op);
-// The value that result `i` of the step is a changed copy of, in some branch at least; else NULL.
+// The value that result `i` of the step starts as a copy of, in some branch at least; else NULL.
 const ir_value *updated_operand(const plan_step *step, int i);
 
 #endif
