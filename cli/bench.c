@@ -55,6 +55,15 @@ static bool time_batch(const caller *c, int64_t calls, double *seconds_per_call)
   return true;
 }
 
+// A plugin allocates each call's results, and takes page faults until its heap has stopped growing.
+static bool warm_up_plugin(const caller *c, double budget) {
+  enum { CALLS = 20, MOST_BUDGETS = 10 };
+  double end = seconds_now() + MOST_BUDGETS * budget, each = 0;
+  for (int i = 0; c->session->settings.plugin && i < CALLS && seconds_now() < end; i++)
+    if (!time_batch(c, 1, &each)) return false;
+  return true;
+}
+
 // Warms up, and meanwhile finds how many calls fill a batch.
 static bool choose_batch(const caller *c, double budget, int64_t *calls) {
   double batch_seconds = fmax(shortest_batch_seconds, budget / MAX_SAMPLES);
@@ -87,7 +96,7 @@ static bool time_slowest(const caller *c, double *samples, timings *out) {
 
 static bool time_calls(const caller *c, double budget, timings *out) {
   int64_t batch = 0;
-  if (!choose_batch(c, budget, &batch)) return false;
+  if (!warm_up_plugin(c, budget) || !choose_batch(c, budget, &batch)) return false;
   c->session->profile.recording = true;
   double samples[MAX_SAMPLES], end = seconds_now() + budget;
   int count = 0;
