@@ -87,6 +87,8 @@ def test_zeros_and_infinities(suite, dtype):
     with suite:
         suite.op("divide", [x, y], quotients)
         suite.op("power", [np.zeros(2, dtype), np.array([0, 2], dtype)], np.array([1, 0], dtype))
+        far = np.array([complex(a, b) for a in (3, 1e23, -inf) for b in (inf, np.nan)], dtype)
+        suite.op("tanh", [far], np.tanh(far), tolerance=1e-6)
         suite.op("sign", [np.zeros(1, dtype)], np.zeros(1, dtype))
         suite.op("abs", [np.array([complex(np.nan, inf)], dtype)], np.full(1, inf, x.real.dtype))
 

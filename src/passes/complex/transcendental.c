@@ -92,11 +92,14 @@ parts complex_tanh(formula f, const parts *z) {
   term square = mul(f, sinh_x, sinh_x);
   term divisor = add(f, square, mul(f, cos_y, cos_y));
   term cosh_x = apply(f, IR_SQRT, plus(f, square, 1));
-  term saturates = is(f, absolute(f, z->re), IR_GT, DECAY_IS_NEGLIGIBLE);
-  return choose_parts(
-      f, saturates,
-      (parts){with_sign_of(f, number(f, 1), z->re), over(f, over(f, turn, sinh_x), sinh_x)},
-      (parts){over(f, mul(f, sinh_x, cosh_x), divisor), over(f, turn, divisor)});
+  // As in C, an angle that is no number matters unless x is infinite.
+  term has_angle = is(f, absolute(f, z->im), IR_LT, INFINITY), is_far = is_infinite(f, z->re);
+  term saturates =
+      either(f, is_far, both(f, has_angle, is(f, absolute(f, z->re), IR_GT, DECAY_IS_NEGLIGIBLE)));
+  term rest = choose(f, has_angle, over(f, over(f, turn, sinh_x), sinh_x),
+                     with_sign_of(f, number(f, 0), z->im));
+  return choose_parts(f, saturates, (parts){with_sign_of(f, number(f, 1), z->re), rest},
+                      (parts){over(f, mul(f, sinh_x, cosh_x), divisor), over(f, turn, divisor)});
 }
 
 parts complex_cos(formula f, const parts *z) {
