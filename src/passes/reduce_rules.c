@@ -1,6 +1,7 @@
 // Rules for reduce and reduce_window.
 #include <math.h>
 
+#include "passes/effects.h"
 #include "passes/rewriter.h"
 
 static ir_region *settled_combiner(rewriter *r, ir_opcode monoid, const ir_type *scalar) {
@@ -33,6 +34,10 @@ static ir_value *identity_like(rewriter *r, ir_opcode monoid, const ir_value *in
   if (!element) return NULL;
   monoid_identity(monoid, init->type->dtype, element);
   return settle(r, ir_constant(&r->b, init->type, element, true));
+}
+
+static bool is_narrow_float(const ir_type *type) {
+  return dtype_is_float(type->dtype) && dtype_bits(type->dtype) < 32;
 }
 
 // Sums of 16-bit floats would soon stop growing.
@@ -92,9 +97,33 @@ ir_value *simplify_reduce(rewriter *r, const ir_op *op) {
   if (op->operands[0]->type->count == type->count)
     return settle(r, ir_binary(&r->b, monoid, spread_scalar(r, op->operands[1], type),
                                reshaped_like(r, op->operands[0], type)));
-  if (dtype_is_float(type->dtype) && dtype_bits(type->dtype) < 32)
-    return accumulate_in_f32(r, op, monoid);
+  if (is_narrow_float(type)) return accumulate_in_f32(r, op, monoid);
   return split_long_reduction(r, op, monoid);
+}
+
+// The op by which result `i` of a reducer combines its own two arguments, or IR_OPCODE_COUNT.
+static ir_opcode own_monoid(const ir_region *reducer, int i) {
+  const ir_op *op = reducer->results[i]->op;
+  const ir_value *x = reducer->args[i], *y = reducer->args[reducer->result_count + i];
+  if (!op || !ir_is_commutative(op->opcode)) return IR_OPCODE_COUNT;
+  bool of_both = (op->operands[0] == x && op->operands[1] == y) ||
+                 (op->operands[0] == y && op->operands[1] == x);
+  return of_both ? op->opcode : IR_OPCODE_COUNT;
+}
+
+// Alone, each can run in vectors and on threads. But a narrow float would then be rounded less
+// often than its reducer says.
+ir_value *const *separate_reductions(rewriter *r, const ir_op *op) {
+  int count = op->result_count;
+  if (op->opcode != IR_REDUCE || count == 1 || any_op(op->regions[0], has_effect)) return NULL;
+  for (int i = 0; i < count; i++)
+    if (own_monoid(op->regions[0], i) == IR_OPCODE_COUNT || is_narrow_float(op->results[i]->type))
+      return NULL;
+  ir_value **results = rewriter_allocate(r, count, sizeof(ir_value *));
+  for (int i = 0; results && i < count; i++)
+    results[i] = reduce_by(r, own_monoid(op->regions[0], i), op->operands[i],
+                           op->operands[count + i], op->attrs.dimensions);
+  return results;
 }
 
 // The largest of widened floats is the largest float, widened. PyTorch's exports pool in f64.

@@ -161,6 +161,7 @@ ir_value *const *as_results(rewriter *r, ir_value *value) {
 static ir_value *const *apply_rules(rewriter *r, const ir_op *op) {
   if (op->opcode == IR_CONSTANT || op->opcode == IR_CUSTOM_CALL || is_control_flow(op)) return NULL;
   ir_value *const *results = simplify_empty(r, op);
+  if (!results) results = separate_reductions(r, op);
   if (!results) results = as_results(r, simplify(r, op));
   return results ? results : fold_constants(r, op);
 }

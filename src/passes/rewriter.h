@@ -49,6 +49,7 @@ ir_op *op_like(rewriter *r, const ir_op *op, ir_value *const *operands,
 // The rules. Each gives settled values for the op's results, or NULL to keep the op.
 ir_value *const *fold_constants(rewriter *r, const ir_op *op);
 ir_value *const *simplify_empty(rewriter *r, const ir_op *op);
+ir_value *const *separate_reductions(rewriter *r, const ir_op *op);
 ir_value *simplify_elementwise(rewriter *r, const ir_op *op);
 ir_value *simplify_movement(rewriter *r, const ir_op *op);
 ir_value *simplify_reduce(rewriter *r, const ir_op *op);

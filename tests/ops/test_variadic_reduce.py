@@ -1,4 +1,4 @@
-"""Argmax and argmin, which the optimizer restates, and reducers that only look like them."""
+"""Reductions of several operands that the optimizer restates, and ones that only look like them."""
 
 import jax.numpy as jnp
 import ml_dtypes
@@ -79,3 +79,25 @@ def test_other_searches_keep_their_meaning(suite, name):
     expected = fold_rows(keeps, x, np.indices(x.shape)[counted], floor, start)
     with suite:
         suite.jax(search, x, expected=[expected])
+
+
+@pytest.mark.parametrize("shape", [(70001,), (300, 5)])
+def test_independent_and_crossed_results(suite, shape):
+    x = np.random.default_rng(0).integers(-999, 999, shape, np.int32)
+
+    def independent(x):
+        def reducer(a, b):
+            return jnp.maximum(a[0], b[0]), b[1] + a[1], a[2] ^ b[2]
+
+        initial = np.float32(-np.inf), np.int32(7), np.int32(0)
+        return lax.reduce((x.astype(np.float32), x, x), initial, reducer, (0,))
+
+    def crossed(x):
+        zeros = np.int32(0), np.int32(0)
+        return lax.reduce((x, 2 * x), zeros, lambda a, b: (a[0] + b[1], a[1] + b[0]), (0,))
+
+    total = x.sum(0, np.int32)
+    with suite:
+        expected = [x.max(0).astype(np.float32), total + np.int32(7), np.bitwise_xor.reduce(x)]
+        suite.jax(independent, x, expected=expected)
+        suite.jax(crossed, x, expected=[2 * total, total])
