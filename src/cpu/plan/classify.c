@@ -5,6 +5,7 @@
 #include "cpu/contraction/axes.h"
 #include "cpu/element/element.h"
 #include "cpu/plan/plan.h"
+#include "eval/eval.h"
 
 enum {
   MAX_SMALL_PRODUCTS = 512,
@@ -67,9 +68,34 @@ int64_t reduced_length(const ir_op *op) {
   return length;
 }
 
+// True if the reducer makes its constant initial value of two such.
+static bool keeps_initial_value(const plan *p, const ir_op *op) {
+  ir_value *init = op->operands[1], *operands[] = {init, init};
+  value_list captured = {0};
+  if (!op_captures(p->memory, op, &captured)) return false;
+  eval_capture *captures = ARENA_ARRAY(p->memory, eval_capture, captured.count);
+  if (p->memory->failed) return false;
+  for (int i = 0; i < captured.count; i++) {
+    if (!is_splat(captured.items[i])) return false;
+    captures[i] = (eval_capture){captured.items[i], captured.items[i]->op->attrs.constant.data};
+  }
+  ir_op once = {.opcode = IR_REDUCE,
+                .operand_count = 2,
+                .operands = operands,
+                .result_count = 1,
+                .results = operands,
+                .region_count = 1,
+                .regions = op->regions};
+  const void *data = init->op->attrs.constant.data;
+  uint64_t result = 0;
+  p->memory->failed = eval_op(&once, (const void *[]){data, data}, (void *[]){&result}, captures,
+                              captured.count, p->memory->allocator, NULL) != HLORUN_OK;
+  return memcmp(&result, data, (size_t)dtype_size(init->type->dtype)) == 0;
+}
+
 // True if the initial value changes nothing when it comes again as padding. A sum may lose the sign
 // of a zero.
-static bool pads_with_identity(const ir_op *op) {
+static bool pads_with_identity(const plan *p, const ir_op *op) {
   const ir_value *init = op->operands[op->result_count];
   if (op->result_count != 1) return false;
   ir_opcode monoid = region_monoid(op->regions[0]);
@@ -80,8 +106,9 @@ static bool pads_with_identity(const ir_op *op) {
   const void *data = init->op->attrs.constant.data;
   // The specification takes the initial value for an identity, as -inf is for log-sum-exp.
   if (monoid == IR_OPCODE_COUNT)
-    return reduced_length(op) >= MIN_TRUSTED_SCAN && dtype_is_float(dtype) &&
-           isinf(dtype_load_float(dtype, data));
+    return reduced_length(op) >= MIN_TRUSTED_SCAN &&
+           ((dtype_is_float(dtype) && isinf(dtype_load_float(dtype, data))) ||
+            keeps_initial_value(p, op));
   uint64_t identity = 0;
   monoid_identity(monoid, dtype, &identity);
   return dtype_is_float(dtype) ? dtype_load_float(dtype, data) == dtype_load_float(dtype, &identity)
@@ -102,7 +129,7 @@ int scan_dimension(const ir_op *op) {
     if (along >= 0 || size < type->dims[d]) return -1;
     along = d;
   }
-  return pads_with_identity(op) ? along : -1;
+  return along;
 }
 
 static bool is_small_op(const plan *p, const ir_op *op) {
@@ -188,7 +215,9 @@ static step_kind kind_of(plan *p, const ir_op *op) {
     case IR_TOP_K: return STEP_TOP_K;
     case IR_REDUCE: return kind_of_reduction(op, MAX_UNROLLED_REDUCE);
     case IR_REDUCE_WINDOW:
-      return scan_dimension(op) >= 0 ? STEP_SCAN : kind_of_reduction(op, MAX_UNROLLED_WINDOW);
+      return scan_dimension(op) >= 0 && pads_with_identity(p, op)
+                 ? STEP_SCAN
+                 : kind_of_reduction(op, MAX_UNROLLED_WINDOW);
     case IR_DOT_GENERAL:
     case IR_CONVOLUTION:
       plan_tiles(p, op);

@@ -168,7 +168,7 @@ int64_t walked_bytes(const plan_step *step);
 // The elements that go into each result of a reduce or a windowed op: along `d`, and in all.
 int64_t reduced_extent(const ir_op *op, int d);
 int64_t reduced_length(const ir_op *op);
-// The dimension along which a reduce_window is a running total, else -1.
+// The dimension along which the windows of a reduce_window grow from one end, else -1.
 int scan_dimension(const ir_op *op);
 // The value that result `i` of the step starts as a copy of, in some branch at least; else NULL.
 const ir_value *updated_operand(const plan_step *step, int i);

@@ -1,5 +1,6 @@
-"""Reductions of several operands that the optimizer restates, and ones that only look like them."""
+"""Reductions that the compiler restates, and ones that only look like them."""
 
+import jax
 import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
@@ -101,3 +102,20 @@ def test_independent_and_crossed_results(suite, shape):
         expected = [x.max(0).astype(np.float32), total + np.int32(7), np.bitwise_xor.reduce(x)]
         suite.jax(independent, x, expected=expected)
         suite.jax(crossed, x, expected=[2 * total, total])
+
+
+@pytest.mark.parametrize(("extra", "step"), [(0, "scan"), (1, "reduction")])
+def test_a_running_total_of_any_reducer(suite, hlorun, tmp_path, extra, step):
+    """It is a scan unless the padding counts."""
+    x = np.random.default_rng(0).integers(0, 9, 300, np.int32)
+
+    def total(x):
+        def reducer(a, b):
+            return jnp.minimum(a + b + extra, 1000)
+
+        return lax.reduce_window(x, np.int32(0), reducer, (300,), (1,), [(299, 0)])
+
+    with suite:
+        suite.jax(total, x, expected=[np.minimum(x.cumsum(dtype=np.int32) + 300 * extra, 1000)])
+    (tmp_path / "total.mlir").write_text(jax.jit(total).lower(x).as_text())
+    assert f"{step}: reduce_window" in hlorun("inspect", "--plan", "total.mlir").stdout
