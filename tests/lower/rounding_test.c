@@ -1,4 +1,5 @@
-// Programs whose bits could come to depend on the thread count, which the native runner varies.
+// Programs whose bits could come to depend on the thread count or on alignment, which the native
+// runner varies.
 #include "support/program_cases.h"
 
 // clang-format off
@@ -37,6 +38,20 @@ static const program_case ramps[] = {
     RAMP_AFTER_DOT("256", "56"), RAMP_AFTER_DOT("256", "72"), RAMP_AFTER_DOT("256", "120"),
     RAMP_AFTER_DOT("256", "125"), RAMP_AFTER_DOT("256", "187"),
 };
+
+// Only the first half has a quotient that takes the C library.
+static const program_case neighbours[] = {
+    {"remainder", NULL,
+     "%x = stablehlo.concatenate %a, %b, dim = 0"
+     " : (tensor<128xf32>, tensor<128xf32>) -> tensor<256xf32>\n"
+     "%m = stablehlo.remainder %x, %c : tensor<256xf32>\n"
+     "%w = stablehlo.bitcast_convert %m : (tensor<256xf32>) -> tensor<256xi32>\n"
+     "%v = stablehlo.reverse %w, dims = [0] : tensor<256xi32>\n"
+     "%z = stablehlo.xor %w, %v : tensor<256xi32>\n"
+     "%r = stablehlo.and %z, %d : tensor<256xi32>",
+     {"128xf32: 1 1e30 1e30 1", "128xf32: 1 5 5 1", "256xf32: -nan 7 7 -nan", "256xi32: -1 0 0 -1"},
+     {"256xi32: 0"}, 0},
+};
 // clang-format on
 
 static void a_product_from_outside_a_shared_loop_rounds_alike(void **state) {
@@ -49,9 +64,15 @@ static void a_tail_rounds_alike_in_any_block_of_columns(void **state) {
   check_cases(ramps, COUNT_OF(ramps), run_natively);
 }
 
+static void a_nan_does_not_depend_on_other_lanes(void **state) {
+  (void)state;
+  check_cases(neighbours, COUNT_OF(neighbours), run_natively);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_product_from_outside_a_shared_loop_rounds_alike),
-      cmocka_unit_test(a_tail_rounds_alike_in_any_block_of_columns)};
+      cmocka_unit_test(a_tail_rounds_alike_in_any_block_of_columns),
+      cmocka_unit_test(a_nan_does_not_depend_on_other_lanes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -194,8 +194,10 @@ static kir_value remainder_of(kir_builder *k, kir_value x, kir_value y) {
   rest = kir_select(k, kir_compare(k, KIR_LT, size, step), size, rest);  // of an infinite step
   rest = kir_binary(k, KIR_OR, rest, sign_bit(k, x));
   kir_value is_far = compare_to_float(k, KIR_GE, steps, is_double(k, x) ? 0x1p52 : 0x1p23);
-  kir_if(k, kir_any(k, kir_binary(k, KIR_AND, is_far, compare_to_float(k, KIR_GT, step, 0))));
-  kir_value result = call_libm(k, LIBM(fmod), x, y);
+  is_far = kir_binary(k, KIR_AND, is_far, compare_to_float(k, KIR_GT, step, 0));
+  kir_if(k, kir_any(k, is_far));
+  // The other lanes keep their own NaNs, so that no bit depends on a neighbour.
+  kir_value result = kir_select(k, is_far, call_libm(k, LIBM(fmod), x, y), rest);
   kir_else(k, 1, &result);
   kir_end_if(k, 1, &rest);
   return rest;
