@@ -1,7 +1,7 @@
 """Runs random_graph_test on many seeds, in parallel, and goes on after a crash.
 
 A graph on which XLA crashes or disagrees is tried again without two of XLA's optimizing passes. If
-it agrees then, XLA contradicts itself, and the graph counts apart.
+it agrees then, XLA contradicts itself, and the graph counts apart, as do its known faults.
 """
 
 import argparse
@@ -19,6 +19,17 @@ EXACT_XLA = (
     " --xla_backend_optimization_level=0"
 )
 PLAIN_XLA = f"{EXACT_XLA} --xla_disable_hlo_passes=algsimp,fusion"
+# Seeds on which xla-cpu-pjrt 0.0.1 is wrong even so. A change to the generator moves them.
+XLA_FAULTS = {
+    1782: "ignores a convolution's padding whose two sides cancel",
+    1931: "flushes a subnormal that a bitcast made",
+    2150: "clamps an 8-bit index in its own type",
+    2311: "counts -32 leading zeros in loop state",
+    3438: "updates loop state wrongly with a slice of itself",
+    3745: "crashes when it frees its module",
+    4368: "traps when it folds a division by zero",
+    4971: "clamps an 8-bit index in its own type",
+}
 # Without page faults on each graph's memory, the run takes half the time.
 KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**30)}
 ENGINES = {
@@ -56,12 +67,12 @@ def failures_of(test, pattern, seeds, env):
 
 
 def try_seeds(test, engine, seeds):
-    """Gives the failures, and the seeds on which XLA contradicts itself."""
+    """Gives the failures, and the seeds on which XLA is at fault."""
     if engine != "xla":
         pattern, env = ENGINES[engine]
         return failures_of(test, pattern, seeds, env | KEEP_FREED_MEMORY), []
     suspects, failures = failures_of(test, "*", seeds, on_xla(EXACT_XLA)), {}
-    for seed in suspects:
+    for seed in sorted(suspects.keys() - XLA_FAULTS.keys()):
         failures |= failures_of(test, "*", range(seed, seed + 1), on_xla(PLAIN_XLA))
     return failures, [seed for seed in suspects if seed not in failures]
 
@@ -76,7 +87,7 @@ def run(test, engine, seeds, jobs):
                 print(f"{engine}, seed {seed}: {why}")
             failed, excused = failed + len(failures), excused + len(contradictions)
             done += len(chunk)
-            note = f", {excused} agree only without XLA's optimizations" if excused else ""
+            note = f", {excused} are XLA's faults" if excused else ""
             print(f"{engine}: {done} graphs, {failed} fail{note}", flush=True)
     return failed
 
