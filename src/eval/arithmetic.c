@@ -4,17 +4,6 @@
 
 #include <math.h>
 
-static bool holds(ir_direction direction, bool less, bool equal, bool greater) {
-  switch (direction) {
-    case IR_EQ: return equal;
-    case IR_NE: return !equal;
-    case IR_GE: return greater || equal;
-    case IR_GT: return greater;
-    case IR_LE: return less || equal;
-    default: return less;
-  }
-}
-
 // Integers and booleans
 
 typedef struct integer_format {
@@ -69,8 +58,8 @@ static uint64_t integer_result(arithmetic_op op, integer_format format, uint64_t
       return y < bits ? (((x & mask) ^ sign) >> y) ^ sign : sign;
     }
     default:
-      return holds(op.attrs->compare.direction, integer_less(format, x, y), x == y,
-                   integer_less(format, y, x));
+      return ir_direction_holds(op.attrs->compare.direction, integer_less(format, x, y), x == y,
+                                integer_less(format, y, x));
   }
 }
 
@@ -109,7 +98,8 @@ static uint64_t bits_result(arithmetic_op op, unsigned bits, uint64_t x, uint64_
     default: {
       int64_t left = float_order_key((int64_t)x);
       int64_t right = float_order_key((int64_t)y);
-      return holds(op.attrs->compare.direction, left < right, left == right, right < left);
+      return ir_direction_holds(op.attrs->compare.direction, left < right, left == right,
+                                right < left);
     }
   }
 }
@@ -162,7 +152,9 @@ static double real_function(ir_opcode opcode, double x, double y) {
 
 static void real_result(arithmetic_op op, double x, double y, number *out) {
   switch (op.opcode) {
-    case IR_COMPARE: out->integer = holds(op.attrs->compare.direction, x < y, x == y, y < x); break;
+    case IR_COMPARE:
+      out->integer = ir_direction_holds(op.attrs->compare.direction, x < y, x == y, y < x);
+      break;
     case IR_COMPLEX: out->both = make_complex(x, y); break;
     case IR_IS_FINITE: out->integer = isfinite(x); break;
     default: out->real = real_function(op.opcode, x, y);
@@ -248,8 +240,8 @@ static double complex complex_function(ir_opcode opcode, double complex x, doubl
 
 static void complex_result(arithmetic_op op, double complex x, double complex y, number *out) {
   if (op.opcode == IR_COMPARE) {
-    out->integer =
-        holds(op.attrs->compare.direction, complex_less(x, y), x == y, complex_less(y, x));
+    out->integer = ir_direction_holds(op.attrs->compare.direction, complex_less(x, y), x == y,
+                                      complex_less(y, x));
   } else {
     out->both = complex_function(op.opcode, x, y);
   }

@@ -364,6 +364,18 @@ const ir_op_info *ir_opcode_info(ir_opcode opcode);
 ir_opcode ir_opcode_lookup(const char *name, size_t length);  // IR_OPCODE_COUNT if there is none
 const char *ir_direction_name(ir_direction direction);        // "EQ", "LT"
 
+// With a NaN, none of the three is true.
+static inline bool ir_direction_holds(ir_direction direction, bool less, bool equal, bool greater) {
+  switch (direction) {
+    case IR_EQ: return equal;
+    case IR_NE: return !equal;
+    case IR_GE: return greater || equal;
+    case IR_GT: return greater;
+    case IR_LE: return less || equal;
+    default: return less;
+  }
+}
+
 static inline bool ir_is_collective(ir_opcode opcode) {
   return opcode >= IR_ALL_GATHER && opcode <= IR_REDUCE_SCATTER;
 }

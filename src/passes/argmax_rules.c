@@ -34,12 +34,6 @@ static sample sample_of(const samples *known, const ir_value *value) {
   return (sample){0};
 }
 
-static bool holds(ir_direction direction, double x, double y) {
-  const bool outcomes[] = {[IR_EQ] = x == y, [IR_NE] = x != y, [IR_GE] = x >= y,
-                           [IR_GT] = x > y,  [IR_LE] = x <= y, [IR_LT] = x < y};
-  return outcomes[direction];
-}
-
 static sample apply_to_samples(const ir_op *op, const samples *known) {
   const sample none = {0};
   if (op->operand_count == 0 || op->result_count != 1) return none;
@@ -48,7 +42,9 @@ static sample apply_to_samples(const ir_op *op, const samples *known) {
   sample y = sample_of(known, op->operands[op->operand_count - 1]);
   if (x.kind == NO_SAMPLE || x.kind != y.kind) return none;
   if (op->opcode == IR_COMPARE && !op->attrs.compare.total_order)
-    return (sample){result, TRUTH, holds(op->attrs.compare.direction, x.number, y.number)};
+    return (sample){result, TRUTH,
+                    ir_direction_holds(op->attrs.compare.direction, x.number < y.number,
+                                       x.number == y.number, y.number < x.number)};
   if (op->opcode == IR_SELECT) {
     sample choice = sample_of(known, op->operands[0]);
     if (choice.kind != TRUTH) return none;

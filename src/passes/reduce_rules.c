@@ -101,27 +101,18 @@ ir_value *simplify_reduce(rewriter *r, const ir_op *op) {
   return split_long_reduction(r, op, monoid);
 }
 
-// The op by which result `i` of a reducer combines its own two arguments, or IR_OPCODE_COUNT.
-static ir_opcode own_monoid(const ir_region *reducer, int i) {
-  const ir_op *op = reducer->results[i]->op;
-  const ir_value *x = reducer->args[i], *y = reducer->args[reducer->result_count + i];
-  if (!op || !ir_is_commutative(op->opcode)) return IR_OPCODE_COUNT;
-  bool of_both = (op->operands[0] == x && op->operands[1] == y) ||
-                 (op->operands[0] == y && op->operands[1] == x);
-  return of_both ? op->opcode : IR_OPCODE_COUNT;
-}
-
 // Alone, each can run in vectors and on threads. But a narrow float would then be rounded less
 // often than its reducer says.
 ir_value *const *separate_reductions(rewriter *r, const ir_op *op) {
   int count = op->result_count;
   if (op->opcode != IR_REDUCE || count == 1 || any_op(op->regions[0], has_effect)) return NULL;
   for (int i = 0; i < count; i++)
-    if (own_monoid(op->regions[0], i) == IR_OPCODE_COUNT || is_narrow_float(op->results[i]->type))
+    if (result_monoid(op->regions[0], i) == IR_OPCODE_COUNT ||
+        is_narrow_float(op->results[i]->type))
       return NULL;
   ir_value **results = rewriter_allocate(r, count, sizeof(ir_value *));
   for (int i = 0; results && i < count; i++)
-    results[i] = reduce_by(r, own_monoid(op->regions[0], i), op->operands[i],
+    results[i] = reduce_by(r, result_monoid(op->regions[0], i), op->operands[i],
                            op->operands[count + i], op->attrs.dimensions);
   return results;
 }

@@ -50,15 +50,17 @@ bool op_captures(arena *memory, const ir_op *op, value_list *out) {
   return true;
 }
 
+ir_opcode result_monoid(const ir_region *reducer, int i) {
+  const ir_op *op = reducer->results[i]->op;
+  if (!op || op->operand_count != 2 || !ir_is_commutative(op->opcode)) return IR_OPCODE_COUNT;
+  const ir_value *x = reducer->args[i], *y = reducer->args[reducer->arg_count / 2 + i];
+  int first = op->operands[0] == x ? 0 : 1;
+  return op->operands[first] == x && op->operands[1 - first] == y ? op->opcode : IR_OPCODE_COUNT;
+}
+
 ir_opcode region_monoid(const ir_region *region) {
-  const ir_op *op = region->first;
-  if (region->arg_count != 2 || !op || op->next || op->operand_count != 2 ||
-      region->results[0]->op != op)
-    return IR_OPCODE_COUNT;
-  int first = op->operands[0] == region->args[0] ? 0 : 1;
-  if (op->operands[first] != region->args[0] || op->operands[1 - first] != region->args[1])
-    return IR_OPCODE_COUNT;
-  return ir_is_commutative(op->opcode) ? op->opcode : IR_OPCODE_COUNT;
+  bool is_one_op = region->arg_count == 2 && region->first && !region->first->next;
+  return is_one_op ? result_monoid(region, 0) : IR_OPCODE_COUNT;
 }
 
 static double float_identity(ir_opcode monoid) {

@@ -12,6 +12,8 @@ bool op_captures(arena *memory, const ir_op *op, value_list *out);
 // The op of a reducer that only applies an associative and commutative op to its two arguments;
 // else IR_OPCODE_COUNT.
 ir_opcode region_monoid(const ir_region *region);
+// The same for result `i` and its own two arguments, whatever else the reducer does.
+ir_opcode result_monoid(const ir_region *reducer, int i);
 
 // Writes the element that the monoid leaves others unchanged with. The type is not complex.
 void monoid_identity(ir_opcode monoid, hlorun_dtype dtype, void *element);

@@ -10,17 +10,6 @@ static int64_t saturated_product(int64_t a, int64_t b) {
   return (a < 0) == (b < 0) ? LARGEST : -LARGEST;
 }
 
-static bool compared(ir_direction direction, int64_t a, int64_t b) {
-  switch (direction) {
-    case IR_EQ: return a == b;
-    case IR_NE: return a != b;
-    case IR_GE: return a >= b;
-    case IR_GT: return a > b;
-    case IR_LE: return a <= b;
-    default: return a < b;
-  }
-}
-
 static bool apply(const ir_op *op, hlorun_dtype dtype, int64_t a, int64_t b, int64_t c,
                   int64_t *out) {
   switch (op->opcode) {
@@ -42,7 +31,9 @@ static bool apply(const ir_op *op, hlorun_dtype dtype, int64_t a, int64_t b, int
     case IR_AND: *out = a & b; break;
     case IR_OR: *out = a | b; break;
     case IR_XOR: *out = a ^ b; break;
-    case IR_COMPARE: *out = compared(op->attrs.compare.direction, a, b); break;
+    case IR_COMPARE:
+      *out = ir_direction_holds(op->attrs.compare.direction, a < b, a == b, b < a);
+      break;
     case IR_SELECT: *out = a ? b : c; break;
     case IR_CLAMP: *out = min_i64(max_i64(a, b), c); break;
     default: return false;
